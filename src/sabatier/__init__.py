@@ -1,0 +1,1 @@
+"""Adsorption energies of alloy particles, slabs and oxides, without relaxed geometries."""

@@ -1,0 +1,3 @@
+from sabatier.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Elements, structures, bonds, sites, and particle and slab builders."""

@@ -1,0 +1,1 @@
+"""Thin commands. DVC stages call only these."""

@@ -1,0 +1,1 @@
+"""Source cards, the catalogue, readers, the quality gate and splits."""

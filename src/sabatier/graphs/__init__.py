@@ -1,0 +1,1 @@
+"""Graph rules and descriptors, packed in flat arrays."""

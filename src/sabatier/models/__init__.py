@@ -1,0 +1,1 @@
+"""The networks, their table of names, and the bundle that stores one."""

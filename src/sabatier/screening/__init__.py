@@ -1,0 +1,1 @@
+"""Prediction, site screening, composition search and tabular design."""

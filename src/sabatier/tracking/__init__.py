@@ -1,0 +1,1 @@
+"""The MLflow store, run logging, the registry and the served model."""
