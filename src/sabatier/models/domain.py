@@ -1,0 +1,90 @@
+"""What a model was trained on, and how a structure stands to that."""
+
+from typing import Self
+
+import numpy as np
+from ase.data import chemical_symbols
+
+from sabatier.chemistry.structures import formulas
+from sabatier.graphs.packed import Arrays
+from sabatier.graphs.traits import HIGHEST_COORDINATION
+from sabatier.options import Options
+
+MARKS = ("molecule", "slab", "particle", "size", "shape", "composition", "coverage")
+# No held-out label measures the error outside the domain, so this is a stated allowance.
+WIDENING = 1.25
+
+
+class Domain(Options):
+    """Taken from the training structures that have an adsorption energy."""
+
+    host_elements: list[str]
+    adsorbate_elements: list[str]
+    adsorbates: list[str]
+    has_slabs: bool
+    particle_sizes: list[int]  # the smallest and the largest; empty if there were no particles
+    site_coordinations: list[int]  # of the host atoms that an adsorbate touched
+    most_host_elements: int
+    most_copies: int  # of the adsorbate on one particle
+
+    @classmethod
+    def of(cls, traits: Arrays, earlier: Self | None = None) -> Self:
+        """The domain of these structures, joined with that of the model they fine-tune."""
+        hosts, particle = traits["host_counts"], traits["is_particle"]
+        bits = int(np.bitwise_or.reduce(traits["site_coordinations"]))
+        found = {
+            "host_elements": _symbols(hosts.any(axis=0)),
+            "adsorbate_elements": _symbols(traits["adsorbate_counts"].any(axis=0)),
+            "adsorbates": list(formulas(traits["adsorbate_counts"])),
+            "has_slabs": not particle.all(),
+            "particle_sizes": hosts[particle].sum(axis=1).tolist(),
+            "site_coordinations": [n for n in range(HIGHEST_COORDINATION + 1) if bits >> n & 1],
+            "most_host_elements": int((hosts > 0).sum(axis=1).max()),
+            "most_copies": int(traits["copies"][particle].max(initial=1)),
+        }
+        for name, value in found.items():
+            known = getattr(earlier, name, value)
+            found[name] = sorted({*value, *known}) if isinstance(value, list) else max(value, known)  # type: ignore[call-overload]
+        sizes: list[int] = found["particle_sizes"]  # type: ignore[assignment]
+        return cls.model_validate(found | {"particle_sizes": sizes[:1] + sizes[-1:]})
+
+    def problems(self, traits: Arrays) -> np.ndarray:
+        """Why a structure can get no number, or ''."""
+        problem = np.full(len(traits["host_counts"]), "", dtype=object)
+        for part, trained in ("adsorbate", self.adsorbate_elements), ("host", self.host_elements):
+            untrained = (traits[f"{part}_counts"] > 0) & ~np.isin(chemical_symbols, trained)
+            for row in np.flatnonzero(untrained.any(axis=1)):
+                problem[row] = (
+                    f"untrained element in the {part}: {', '.join(_symbols(untrained[row]))} "
+                    f"(the model knows {', '.join(trained)})"
+                )
+        problem[traits["copies"] == 0] = "there is no adsorbate"
+        return problem
+
+    def extrapolation(self, traits: Arrays) -> tuple[np.ndarray, np.ndarray]:
+        """Each structure's marks as text, and the factor by which its sigma widens.
+
+        A trait with one row stands for all structures, as when one host is screened.
+        """
+        hosts, particle = traits["host_counts"], traits["is_particle"]
+        size = hosts.sum(axis=1)
+        smallest, largest = self.particle_sizes or (0, np.inf)
+        outside = (
+            ~np.isin(formulas(traits["adsorbate_counts"]), self.adsorbates),
+            ~particle & (not self.has_slabs),
+            particle & (not self.particle_sizes),
+            particle & ((size < smallest) | (size > largest)),
+            traits["site_coordinations"] & ~sum(1 << n for n in self.site_coordinations) != 0,
+            (hosts > 0).sum(axis=1) > self.most_host_elements,
+            particle & (traits["copies"] > self.most_copies),
+        )
+        codes = sum(flags.astype(np.int64) << bit for bit, flags in enumerate(outside))
+        distinct, index = np.unique(codes, return_inverse=True)
+        marks = [[mark for bit, mark in enumerate(MARKS) if code >> bit & 1] for code in distinct]
+        text = np.array([" ".join(names) for names in marks], dtype=object)
+        widening = np.sqrt([1 + (WIDENING**2 - 1) * len(names) for names in marks])
+        return text[index], widening[index]
+
+
+def _symbols(present: np.ndarray) -> list[str]:
+    return [chemical_symbols[number] for number in np.flatnonzero(present)]
