@@ -1,0 +1,1 @@
+"""Studies: lists of training runs, summed up in tables and figures."""
