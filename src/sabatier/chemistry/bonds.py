@@ -35,6 +35,12 @@ class BondRule(Options):
     covalent_tolerance: float = Field(0.3, ge=0, le=2)
     covalent_length: float | None = Field(None, gt=0)  # a fixed cut, in place of the line above
 
+    def is_covalent(self, distance: np.ndarray, gap: np.ndarray) -> np.ndarray:
+        """For adsorbate atoms whose distance exceeds their summed radii by `gap`."""
+        if self.covalent_length is None:
+            return gap <= min(self.covalent_tolerance, self.tolerance)
+        return (distance < self.covalent_length) & (gap <= self.tolerance)
+
 
 @dataclass(frozen=True)
 class Bonds:
@@ -43,6 +49,7 @@ class Bonds:
     centre: np.ndarray  # index among all packed atoms
     neighbour: np.ndarray
     kind: np.ndarray
+    image: np.ndarray  # as in `Pairs`
     fragment: np.ndarray  # [atoms] the covalently joined piece of an adsorbate; -1 for the host
     copies: np.ndarray  # [structures] how many times the adsorbate is there; 0 with none
     problem: np.ndarray  # [structures] why the structure is unusable, or ''
@@ -55,7 +62,8 @@ def find_bonds(structures: Structures, rule: BondRule | None = None) -> Bonds:
     radius = covalent_radii[structures.numbers]
     cutoff = np.zeros(len(structures))
     np.maximum.at(cutoff, structures.owner, 2 * radius + rule.tolerance + 1e-6)
-    centre, neighbour, distance = _pairs_of(structures, np.flatnonzero(problem == ""), cutoff)
+    usable = np.flatnonzero(problem == "")
+    centre, neighbour, distance, image = _pairs_of(structures, usable, cutoff)
     radii = radius[centre] + radius[neighbour]
     for pair in np.flatnonzero(distance < OVERLAP_SHARE * radii)[::-1]:
         first, second = (_atom_name(structures, ends[pair]) for ends in (centre, neighbour))
@@ -66,28 +74,30 @@ def find_bonds(structures: Structures, rule: BondRule | None = None) -> Bonds:
     gap = distance - radii
     bonded = gap <= rule.tolerance
     if not bonded.all():
-        centre, neighbour, distance, gap = (a[bonded] for a in (centre, neighbour, distance, gap))
+        centre, neighbour, distance, image, gap = (
+            column[bonded] for column in (centre, neighbour, distance, image, gap)
+        )
     marked = structures.adsorbate.view(np.int8)
     kind = marked[centre] + marked[neighbour]
     within = np.flatnonzero(kind == BondKind.COVALENT)
-    if rule.covalent_length is None:
-        kind[within[gap[within] > rule.covalent_tolerance]] = BondKind.NONBONDED
-    else:
-        kind[within[distance[within] >= rule.covalent_length]] = BondKind.NONBONDED
+    kind[within[~rule.is_covalent(distance[within], gap[within])]] = BondKind.NONBONDED
     covalent = within[kind[within] == BondKind.COVALENT]
     fragment = _fragments(structures, centre[covalent], neighbour[covalent])
 
     touching = fragment[centre[kind == BondKind.CHEMISORPTION]]
     loose = structures.adsorbate & ~np.isin(fragment, touching) & (problem == "")[structures.owner]
     if loose.any():
-        atom, host = _attach(structures, fragment, loose, problem)
-        centre = np.concatenate([centre, atom, host])
-        order = np.argsort(centre, kind="stable")
-        centre, neighbour = centre[order], np.concatenate([neighbour, host, atom])[order]
-        kind = np.concatenate([kind, np.full(2 * len(atom), BondKind.CHEMISORPTION, np.int8)])[
-            order
-        ]
-    return Bonds(centre, neighbour, kind, fragment, _copies(structures, fragment), problem)
+        atom, host, shift = _attach(structures, fragment, loose, problem)
+        contact = np.full(2 * len(atom), BondKind.CHEMISORPTION, np.int8)
+        columns = (
+            [centre, atom, host],
+            [neighbour, host, atom],
+            [image, shift, -shift],
+            [kind, contact],
+        )
+        order = np.argsort(np.concatenate(columns[0]), kind="stable")
+        centre, neighbour, image, kind = (np.concatenate(column)[order] for column in columns)
+    return Bonds(centre, neighbour, kind, image, fragment, _copies(structures, fragment), problem)
 
 
 def geometry_problems(structures: Structures) -> np.ndarray:
@@ -114,13 +124,13 @@ def nearest_contacts(fragment: np.ndarray, gap: np.ndarray) -> np.ndarray:
 
 def _pairs_of(
     structures: Structures, rows: np.ndarray, cutoff: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     if len(rows) == len(structures):
         pairs = neighbour_pairs(structures, cutoff)
-        return pairs.centre, pairs.neighbour, pairs.distance
+        return pairs.centre, pairs.neighbour, pairs.distance, pairs.image
     atoms, _ = gather(structures.offsets, rows)
     pairs = neighbour_pairs(structures.take(rows), cutoff[rows])
-    return atoms[pairs.centre], atoms[pairs.neighbour], pairs.distance
+    return atoms[pairs.centre], atoms[pairs.neighbour], pairs.distance, pairs.image
 
 
 def _atom_name(structures: Structures, atom: int) -> str:
@@ -139,14 +149,15 @@ def _fragments(structures: Structures, first: np.ndarray, second: np.ndarray) ->
 
 def _attach(
     structures: Structures, fragment: np.ndarray, loose: np.ndarray, problem: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, ...]:
     """Contacts of the fragments that have no bond to the host; names the unbound in `problem`."""
     rows = np.unique(structures.owner[loose])
-    atom, host, distance = _pairs_of(structures, rows, np.full(len(structures), MOLECULE_REACH))
+    cutoff = np.full(len(structures), MOLECULE_REACH)
+    atom, host, distance, image = _pairs_of(structures, rows, cutoff)
     size = np.bincount(fragment[structures.adsorbate])
     reach = np.where(size[fragment] > 1, MOLECULE_REACH, ATOM_REACH)
     near = loose[atom] & ~structures.adsorbate[host] & (distance <= reach[atom])
-    atom, host, distance = atom[near], host[near], distance[near]
+    atom, host, distance, image = atom[near], host[near], distance[near], image[near]
     for unbound in np.flatnonzero(loose & ~np.isin(fragment, fragment[atom]))[::-1]:
         problem[structures.owner[unbound]] = (
             f"unbound adsorbate: {_atom_name(structures, unbound)} is more than "
@@ -154,7 +165,7 @@ def _attach(
         )
     gap = distance - covalent_radii[structures.numbers[[atom, host]]].sum(axis=0)
     nearest = nearest_contacts(fragment[atom], gap)
-    return atom[nearest], host[nearest]
+    return atom[nearest], host[nearest], image[nearest]
 
 
 def _copies(structures: Structures, fragment: np.ndarray) -> np.ndarray:

@@ -14,7 +14,9 @@ from sabatier.chemistry.bonds import (
     BondRule,
     nearest_contacts,
 )
+from sabatier.chemistry.neighbours import IMAGE_CODE
 from sabatier.chemistry.structures import Structures
+from sabatier.ragged import ranges
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,15 @@ class Contacts:
 
     placed: np.ndarray  # index among the atoms of all placements, sorted
     host: np.ndarray
+    image: np.ndarray  # as in `Pairs`, up to one shift for each placed atom
     sound: np.ndarray  # [placements] False where the adsorbate overlaps the host or is unbound
+
+    def take(self, rows: np.ndarray, size: int) -> "Contacts":
+        """The contacts of these placements, of an adsorbate with `size` atoms."""
+        starts, stops = (np.searchsorted(self.placed, size * ends) for ends in (rows, rows + 1))
+        kept = ranges(starts, stops - starts)
+        placed = np.repeat(np.arange(len(rows)), stops - starts) * size + self.placed[kept] % size
+        return Contacts(placed, self.host[kept], self.image[kept], self.sound[rows])
 
 
 def find_contacts(
@@ -32,18 +42,18 @@ def find_contacts(
     """`positions` is [placements, atoms, 3], for an adsorbate of one piece."""
     count, size = positions.shape[:2]
     radius = covalent_radii[numbers]
-    host_radius = covalent_radii[host.numbers]
-    bond_reach = radius.max() + host_radius.max() + rule.tolerance + 1e-6
+    bond_reach = radius.max() + covalent_radii[host.numbers].max() + rule.tolerance + 1e-6
     loose_reach = MOLECULE_REACH if size > 1 else ATOM_REACH
-    points, images, origin = _with_images(
+    points, images, origin, code = _with_images(
         positions.reshape(-1, 3), host, max(bond_reach, loose_reach)
     )
+    host_radius = covalent_radii[host.numbers[origin]]
     tree = KDTree(images, balanced_tree=False, compact_nodes=False)
 
     def pairs(atoms: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         near = KDTree(points[atoms], balanced_tree=False, compact_nodes=False)
         found = near.sparse_distance_matrix(tree, reach, output_type="ndarray")
-        placed, touched = atoms[found["i"]], origin[found["j"]]
+        placed, touched = atoms[found["i"]], found["j"]
         return placed, touched, found["v"] - radius[placed % size] - host_radius[touched]
 
     placed, touched, gap = pairs(np.arange(count * size), bond_reach)
@@ -57,16 +67,14 @@ def find_contacts(
         placed, touched = np.append(placed, more[nearest]), np.append(touched, under[nearest])
     sound &= np.bincount(placed // size, minlength=count) > 0
     order = np.argsort(placed, kind="stable")
-    return Contacts(placed[order], touched[order], sound)
+    return Contacts(placed[order], origin[touched[order]], code[touched[order]], sound)
 
 
-def _with_images(
-    points: np.ndarray, host: Structures, reach: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The points wrapped into the cell, the host images within reach of it, and their atoms."""
+def _with_images(points: np.ndarray, host: Structures, reach: float) -> tuple[np.ndarray, ...]:
+    """The points wrapped into the cell; then position, atom and shift of the images in reach."""
     cell = host.cells[0][host.pbc[0]]
     if not len(cell):
-        return points, host.positions, np.arange(len(host.numbers))
+        return points, host.positions, np.arange(len(host.numbers)), np.zeros_like(host.numbers)
     reciprocal = np.linalg.pinv(cell)
     margin = reach * np.linalg.norm(reciprocal, axis=0)
     shifts = np.array(list(product(*(range(-n, n + 1) for n in np.ceil(margin).astype(int)))))
@@ -74,4 +82,5 @@ def _with_images(
     shifted = shifts[:, None] - np.floor(fractions)
     shift, atom = np.nonzero((np.abs(fractions + shifted - 0.5) <= 0.5 + margin).all(axis=2))
     wrapped = points - np.floor(points @ reciprocal) @ cell
-    return wrapped, host.positions[atom] + shifted[shift, atom] @ cell, atom
+    steps = shifted[shift, atom].astype(np.int64)
+    return wrapped, host.positions[atom] + steps @ cell, atom, steps @ IMAGE_CODE[host.pbc[0]]

@@ -64,14 +64,14 @@ class Bundle:
         return choose_source(self.manifest.sources, functional, adsorbates)
 
     @torch.inference_mode()
-    def score(self, graphs: Graphs, source: np.ndarray) -> Arrays:
-        """Result columns for every graph, inside the domain or not."""
-        batches = self.predictor.eval().batches(graphs, source)
-        values = np.hstack([self.predictor.in_electronvolts(self.predictor(b)) for b in batches])
-        return self.columns(values, graphs.graphs, source)
+    def score(self, graphs: Graphs, source: np.ndarray, traits: Arrays | None = None) -> Arrays:
+        """Result columns for every graph, inside the domain or not.
 
-    def columns(self, values: np.ndarray, traits: Arrays, source: np.ndarray) -> Arrays:
-        """Add the reference, the marks and the level of theory. One row may stand for all."""
+        `traits` replaces the graphs' own. In it, and in `source`, one row may stand for all.
+        """
+        batches = self.predictor.eval().batches(graphs, np.broadcast_to(source, len(graphs)))
+        values = np.hstack([self.predictor.in_electronvolts(self.predictor(b)) for b in batches])
+        traits = traits or graphs.graphs
         counts, sources = traits["adsorbate_counts"], self.manifest.sources
         marks, widening = self.manifest.domain.extrapolation(traits)
         asked = list(zip(source.tolist(), formulas(counts), strict=True))

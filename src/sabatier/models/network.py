@@ -1,5 +1,6 @@
 """What every network offers to training and prediction."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -31,14 +32,22 @@ class Output(NamedTuple):
     total_energy: Tensor | None = None  # [members, graphs], per atom
 
 
+class Labelled(NamedTuple):
+    graphs: Graphs
+    energy: np.ndarray  # standardised
+    source: np.ndarray
+
+
 class Network(nn.Module):
     Settings: ClassVar[type[NetworkSettings]] = NetworkSettings
     graph_rule: ClassVar[GraphRule]
     # Nested keys of params.yaml: this network's defaults, and named sets of them.
     defaults: ClassVar[dict[str, Any]] = {}
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
-    # Whether it has d-band and total-energy heads. Its first nodes are then the structure's atoms.
+    # Whether it has d-band and total-energy heads. Its nodes are then the structure's atoms.
     multi_task: ClassVar[bool] = False
+    # Whether those heads see the host alone, and so learn only from structures with no adsorbate.
+    encodes_clean_host: ClassVar[bool] = False
     distance_insensitive: ClassVar[bool] = True
 
     feature_width: int
@@ -53,8 +62,13 @@ class Network(nn.Module):
         Buffers may take any shape here. A model with no parameters does all its fitting here.
         """
 
-    def conclude(self, graphs: Graphs, energy: np.ndarray, source: np.ndarray) -> None:
-        """Fit buffers on the same training data once the last step is taken."""
+    def conclude(
+        self, train: Labelled, valid: Labelled, predict: Callable[[Labelled], np.ndarray]
+    ) -> None:
+        """Fit buffers once the last step is taken. `predict` runs the model as it then stands."""
+
+    def absorb(self, seen: Labelled) -> None:
+        """Learn from the validation rows too, once they have been scored and have calibrated."""
 
     def reach(self) -> int | None:
         """How many bonds from the site an atom can still matter; None if there is no bound."""

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from sabatier.chemistry.elements import ELEMENTS
 from sabatier.graphs.packed import Graphs
 from sabatier.graphs.rule import chunks
-from sabatier.models.network import Batch, Network, Output, as_tensors
+from sabatier.models.network import Batch, Labelled, Network, Output, as_tensors
 
 NODES_PER_BATCH = 8192
 
@@ -48,13 +48,16 @@ class Predictor(nn.Module):
             yield self.collate(graphs.take(rows) if len(groups) > 1 else graphs, source[rows])
 
     def forward(self, batch: Batch) -> Output:
-        return self.add_source(self.network(batch), batch["source"])
-
-    def add_source(self, output: Output, source: Tensor) -> Output:
+        output = self.network(batch)
         if len(self.source_layer) == 1:
             return output
-        shift = (output.features * self.source_layer[source]).mean(dim=-1)
+        shift = (output.features * self.source_layer[batch["source"]]).mean(dim=-1)
         return output._replace(energy=output.energy + shift)
+
+    @torch.no_grad()
+    def standardised(self, rows: Labelled) -> np.ndarray:
+        batches = self.eval().batches(rows.graphs, rows.source)
+        return torch.cat([self(batch).energy.mean(dim=0) for batch in batches]).cpu().numpy()
 
     def reference_energy(self, adsorbate_counts: np.ndarray, source: np.ndarray) -> np.ndarray:
         reference = self.reference.cpu().numpy().astype(np.float64)

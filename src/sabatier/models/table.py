@@ -10,6 +10,7 @@ NETWORKS = {
     "be-cgcnn": "be_cgcnn:BECGCNN",
     "be-icgcnn": "be_icgcnn:BEiCGCNN",
     "be-ogcnn": "be_ogcnn:BEOGCNN",
+    "sitenet": "sitenet:SiteNet",
 }
 
 

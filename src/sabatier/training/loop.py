@@ -15,7 +15,7 @@ from sabatier.graphs.packed import Graphs
 from sabatier.models.network import Batch, as_tensors
 from sabatier.models.predictor import Predictor
 from sabatier.progress import track
-from sabatier.ragged import gather, ranges
+from sabatier.ragged import ranges
 from sabatier.training.checkpoint import Checkpoint, Progress
 from sabatier.training.losses import multi_task_loss
 from sabatier.training.settings import TrainSettings
@@ -46,10 +46,8 @@ class TrainingSet:
         if "total_energy" in tasks:
             labels["total_energy"] = self.targets.total_energy[rows]
         if "d_band" in tasks:
-            atoms, offsets = gather(self.atom_offsets, rows)
-            labels["d_band"] = np.full(graphs.node_offsets[-1], np.nan)
-            nodes = ranges(graphs.node_offsets[:-1], np.diff(offsets))
-            labels["d_band"][nodes] = self.targets.d_band[atoms]
+            atoms = ranges(self.atom_offsets[rows], np.diff(graphs.node_offsets))
+            labels["d_band"] = self.targets.d_band[atoms]
         return labels
 
 

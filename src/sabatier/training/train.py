@@ -16,6 +16,7 @@ from sabatier.graphs.packed import Graphs
 from sabatier.graphs.rule import build_graphs
 from sabatier.models.bundle import Bundle, Manifest
 from sabatier.models.domain import Domain
+from sabatier.models.network import Labelled
 from sabatier.models.predictor import Predictor
 from sabatier.models.sources import Source
 from sabatier.training.calibration import conformal_factor, fit_leverage
@@ -31,6 +32,8 @@ from sabatier.training.targets import (
     source_of_rows,
     spread,
 )
+
+BY_SOURCE = ("reference", "source_layer", "source_codes")  # weights with one row for each source
 
 
 @dataclass(frozen=True)
@@ -95,12 +98,21 @@ def train(
     data_hash = _hash_of(records, is_train)
     history = []
     if any(parameter.requires_grad for parameter in predictor.network.parameters()):
-        targets = Targets(source, energy, *auxiliary_targets(records, is_train))
+        is_clean = graphs.graphs["copies"] == 0
+        auxiliary = auxiliary_targets(
+            records, is_train & (is_clean | (not kind.encodes_clean_host))
+        )
+        targets = Targets(source, energy, *auxiliary)
         data = TrainingSet(graphs, targets, records.structures.offsets, train_rows, valid_rows)
         predictor.to(_device(settings.train.device))
         resumable = checkpoint and Checkpoint(checkpoint, _fingerprint(data_hash, settings, init))
         history = fit(predictor, data, settings.train, resumable, on_epoch)
-    predictor.cpu().eval().network.conclude(train_graphs, energy[train_rows], train_source)
+
+    def subset(rows: np.ndarray) -> Labelled:
+        return Labelled(graphs.take(rows), energy[rows], source[rows])
+
+    predictor.cpu().eval()
+    predictor.network.conclude(subset(train_rows), subset(valid_rows), predictor.standardised)
     fit_leverage(predictor, train_graphs, train_source)
 
     manifest = Manifest(
@@ -120,6 +132,7 @@ def train(
     predictor.sigma_scale *= factor
     validation["sigma_eV"] *= factor
     manifest = manifest.model_copy(update={"validation": summarise(validation)})
+    predictor.network.absorb(subset(np.flatnonzero(labelled)))
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
     columns = ["epoch", "train_loss", "valid_mae", "learning_rate"]
@@ -154,7 +167,11 @@ def _inherit(
         heads.append(np.bincount(nearest).argmax())
         predicted = init.score(own, np.full(len(rows), heads[-1]))["energy_eV"]
         shifts.append(np.median(labels[rows] - predicted))
-    arrays |= {name: arrays[name][heads] for name in ("reference", "source_layer")}
+    arrays |= {
+        name: arrays[name][heads]
+        for name in arrays
+        if name.endswith(BY_SOURCE) and len(arrays[name])
+    }
     arrays["reference"][:, 0] += shifts
     predictor.load_arrays(arrays)
 

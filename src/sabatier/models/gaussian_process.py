@@ -1,0 +1,162 @@
+"""A Gaussian process over sets of items, with Student-t noise. It carries SiteNet on small data."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sabatier.graphs.host_description import PROPERTIES
+from sabatier.models.network import sum_by
+from sabatier.models.site_descriptors import Level
+
+# Length scales and amplitudes may stray by about this much, in logarithm, from where they start.
+# A few hundred labels cannot pin down more.
+PRIOR_SPREAD = 0.3
+STEPS = 30
+DEGREES_OF_FREEDOM = 4  # heavy tails: some clusters reconstruct, which no bond graph shows
+CONSTANT, JITTER = 0.3, 1e-3
+BLOCK_ROWS = 256  # kernel rows at a time, which then stay in cache
+
+
+def matern(first: Tensor, second: Tensor) -> Tensor:
+    """The Matérn-3/2 kernel, on inputs already scaled by √3 over their length scales."""
+    squared = torch.addmm(second.square().sum(1), first, second.T, alpha=-2)
+    distance = (squared + first.square().sum(1, keepdim=True)).clamp(min=1e-10).sqrt()
+    return (1 + distance) * torch.exp(-distance)
+
+
+def columns(level: Level) -> np.ndarray:
+    return np.hstack([block.values for block in level.blocks], dtype=np.float32)
+
+
+class Term(nn.Module):
+    """The part of the posterior mean that one level's items give."""
+
+    centre: Tensor
+    scale: Tensor
+    amplitude: Tensor
+    support: Tensor  # distinct training items, centred and scaled
+    weight: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        for name in ("centre", "scale", "amplitude", "support", "weight"):
+            self.register_buffer(name, torch.zeros(0))
+        self.support = self.support.half()
+
+    def scaled(self, items: Tensor) -> Tensor:
+        return (items - self.centre) * self.scale
+
+    def forward(self, items: Tensor, owner: Tensor, count: int) -> Tensor:
+        support = self.support.float()
+        blocks = self.scaled(items).split(BLOCK_ROWS)
+        values = torch.cat([matern(block, support) @ self.weight for block in blocks])
+        return sum_by(values, owner, count) / torch.bincount(owner, minlength=count).clamp(min=1)
+
+
+class GaussianProcess(nn.Module):
+    noise: Tensor
+    offset: Tensor
+
+    def __init__(self, levels: int) -> None:
+        super().__init__()
+        self.terms: list[Term] = [Term() for _ in range(levels)]
+        self.registered = nn.ModuleList(self.terms)
+        self.register_buffer("noise", torch.tensor(0.0))
+        self.register_buffer("offset", torch.tensor(0.0))
+
+    @property
+    def is_tuned(self) -> bool:
+        return bool(self.noise > 0)
+
+    def forward(self, items: list[Tensor], owners: list[Tensor], count: int) -> Tensor:
+        parts = zip(self.terms, items, owners, strict=True)
+        return self.offset + sum(term(rows, owner, count) for term, rows, owner in parts)
+
+    def tune(self, levels: list[Level], energy: np.ndarray, property_spread: np.ndarray) -> None:
+        """Choose length scales, amplitudes and noise by penalised marginal likelihood."""
+        target = torch.tensor(energy)
+        sets = [_distinct(torch.from_numpy(columns(level)), level.owner) for level in levels]
+        centred = [(items - items.mean(dim=0)).double() for items, _ in sets]
+        varying = [items.abs().amax(dim=0) > 1e-6 for items in centred]
+        metric, amplitude, noise, *by_block = free = [
+            torch.zeros(size, dtype=torch.float64, requires_grad=True)
+            for size in (PROPERTIES, len(levels), 1, *(len(level.blocks) for level in levels))
+        ]
+
+        def scale(index: int) -> Tensor:
+            parts = []
+            for block, own in zip(levels[index].blocks, by_block[index], strict=True):
+                start = torch.tensor(block.weight).expand(block.values.shape[1]) * own.exp()
+                unit = metric.exp() / torch.from_numpy(property_spread)
+                parts.append(start * unit if block.is_host_property else start)
+            return 3**0.5 * torch.cat(parts)
+
+        def variances() -> tuple[Tensor, Tensor]:
+            return 0.5 * (2 * amplitude).exp(), 0.09 * (2 * noise[0]).exp()
+
+        optimiser, trust = torch.optim.Adam(free, lr=0.12), torch.ones_like(target)
+        for step in range(STEPS):
+            signal, variance = variances()
+            kernel = torch.diag(variance / trust + JITTER) + CONSTANT
+            for index, (_, pooling) in enumerate(sets):
+                items = (centred[index] * scale(index))[:, varying[index]].float()
+                kernel = kernel + signal[index] * (pooling @ (pooling @ matern(items, items)).T)
+            factor = torch.linalg.cholesky(kernel)
+            alpha = torch.cholesky_solve(target[:, None], factor)[:, 0]
+            penalty = sum(values.square().sum() for values in free) / PRIOR_SPREAD**2
+            optimiser.zero_grad()
+            ((alpha @ target + penalty) / 2 + factor.diagonal().log().sum()).backward()
+            optimiser.step()
+            if step >= STEPS // 3:
+                trust = _trust(factor.detach(), alpha.detach(), variance.detach(), trust)
+        with torch.no_grad():
+            signal, variance = variances()
+            self.noise = variance.float()
+            for index, term in enumerate(self.terms):
+                term.centre, term.scale = sets[index][0].mean(dim=0), scale(index).float()
+                term.amplitude = signal[index].float()
+                term.support = term.support.reshape(0, len(term.centre))
+
+    @torch.no_grad()
+    def condition(self, levels: list[Level], energy: np.ndarray) -> None:
+        """Add what these labels say beyond the present mean."""
+        items = [torch.from_numpy(columns(level)) for level in levels]
+        owners = [torch.from_numpy(level.owner) for level in levels]
+        residual = torch.tensor(energy) - self(items, owners, len(energy))
+        kernel, sets = torch.full((len(energy),) * 2, CONSTANT, dtype=torch.float64), []
+        for term, rows, level in zip(self.terms, items, levels, strict=True):
+            # Rounded first, so that the weights fit the half-precision items that are stored.
+            support, pooling = _distinct(term.scaled(rows).half().float(), level.owner)
+            pooled = torch.hstack([pooling @ matern(support, b) for b in support.split(BLOCK_ROWS)])
+            kernel += term.amplitude * (pooling @ pooled.T)
+            sets.append((support, pooling))
+        trust = torch.ones_like(residual)
+        for _ in range(4):
+            factor = torch.linalg.cholesky(kernel + torch.diag(self.noise / trust + JITTER))
+            alpha = torch.cholesky_solve(residual[:, None], factor)[:, 0]
+            trust = _trust(factor, alpha, self.noise, trust)
+        self.offset = self.offset + CONSTANT * alpha.sum().float()
+        for term, (support, pooling) in zip(self.terms, sets, strict=True):
+            term.support = torch.cat([term.support, support.half()])
+            term.weight = torch.cat([term.weight, term.amplitude * (pooling.t() @ alpha.float())])
+
+
+def _distinct(items: Tensor, owner: np.ndarray) -> tuple[Tensor, Tensor]:
+    """The distinct items, and the sparse [graphs, distinct] matrix that averages a graph's own."""
+    # Rounding makes items equal that differ only by the order of a floating-point sum.
+    _, first, index = np.unique(items.numpy().round(4), True, True, axis=0)
+    counts = np.bincount(owner)
+    share = torch.tensor(1 / counts[owner], dtype=torch.float32)
+    where, shape = torch.tensor(np.stack([owner, index])), (len(counts), len(first))
+    return items[first], torch.sparse_coo_tensor(
+        where, share, shape, check_invariants=False
+    ).coalesce()
+
+
+def _trust(factor: Tensor, alpha: Tensor, variance: Tensor, trust: Tensor) -> Tensor:
+    """One expectation step for Student-t noise: each label's precision, relative to the usual."""
+    own = variance / trust
+    squared_error = (
+        (alpha * own).square() + own - own**2 * torch.cholesky_inverse(factor).diagonal()
+    )
+    return (DEGREES_OF_FREEDOM + 1) / (DEGREES_OF_FREEDOM + squared_error / variance)
