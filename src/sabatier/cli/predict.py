@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-import sabatier
 from sabatier.cli.common import FunctionalOption, ModelOption
+from sabatier.cli.scaling import AddressOption, WorkersOption
 from sabatier.errors import SabatierError
 
 app = typer.Typer(add_completion=False)
@@ -22,28 +22,25 @@ def predict(
     ] = None,
     functional: FunctionalOption = None,
     out: Annotated[Path | None, typer.Option(help="Write the CSV here, not to stdout.")] = None,
+    workers: WorkersOption = None,
+    address: AddressOption = None,
 ) -> None:
     """Predict the adsorption energy of each structure, as CSV in input order.
 
     A structure that the model cannot answer for gets no number, its `problem` names the cause,
     and the exit status is 1.
     """
-    from sabatier.data.frames import read_frames
     from sabatier.data.tables import write_csv
     from sabatier.files import replacing
     from sabatier.progress import say, track
+    from sabatier.screening.bulk import predict_files
 
     for file in files:
         if not file.exists():
             raise SabatierError(f"{file} does not exist")
         if out and out.exists() and out.samefile(file):
             raise SabatierError(f"--out would overwrite the input {file}")
-    loaded = sabatier.load(model)
-    tables = (
-        table
-        for file in files
-        for table in loaded.stream(read_frames(file), adsorbate, functional, prefix=f"{file}@")
-    )
+    tables = predict_files(files, model, adsorbate, functional, workers, address)
     rows = refused = 0
     with ExitStack() as stack:
         stream = sys.stdout
