@@ -47,7 +47,7 @@ class ServedModel:
         """One row for each structure, or for each site of each one to screen."""
         rows: list[Row] = []
         try:
-            questions = _questions(_records(inputs), OPTIONS | dict(params or {}))
+            questions = _questions(request_rows(inputs), OPTIONS | dict(params or {}))
             for options, alike in groupby(questions, lambda question: question.options):
                 rows += self._answer(list(alike), *options)
         except SabatierError as error:
@@ -63,18 +63,18 @@ class ServedModel:
         ids, frames = [q.id for q in questions], [q.frame for q in questions]
         if task == "predict":
             columns = self.model.columns(frames, adsorbate or None, functional or None)
-            return _rows({"id": np.array(ids, object), **columns})
+            return json_rows({"id": np.array(ids, object), **columns})
         if task != "screen":
             raise SabatierError(f"the task is 'predict' or 'screen', not {task[:50]!r}")
         rows = []
         for name, host in zip(ids, frames, strict=True):
             sites = self.model.screen(host, adsorbate or "H", functional=functional or None)
             columns = {column: sites[column].to_numpy() for column in sites}
-            rows += _rows({"id": np.full(len(sites), name, object), **columns})
+            rows += json_rows({"id": np.full(len(sites), name, object), **columns})
         return rows
 
 
-def _records(inputs: Any) -> list[Row]:
+def request_rows(inputs: Any) -> list[Row]:
     """The rows of a request, in whichever of MLflow's formats it came."""
     if isinstance(inputs, pd.DataFrame):
         return [dict(zip(inputs.columns, row, strict=True)) for row in inputs.to_numpy(object)]
@@ -133,7 +133,7 @@ def _is_given(value: Any) -> bool:
     return pd.isna(value) is not True
 
 
-def _rows(columns: Mapping[str, np.ndarray]) -> list[Row]:
+def json_rows(columns: Mapping[str, np.ndarray]) -> list[Row]:
     """Rows for JSON, rounded as in the CSV files, with null for a missing number."""
     cells = [
         np.where(np.isfinite(c), c.round(6).astype(object), None) if c.dtype.kind == "f" else c
