@@ -22,6 +22,7 @@ from sabatier.files import (
 from sabatier.ragged import gather
 
 FORMAT_VERSION = 1
+PARTS = ("train", "valid", "test")
 
 # Every table has these columns, with these defaults. A reader may add others.
 COLUMNS: dict[str, str | float] = {
