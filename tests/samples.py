@@ -86,8 +86,20 @@ def parts(records, valid=4):
     return np.where(np.arange(len(records)) < valid, "valid", "train")
 
 
+# The published depths and cutoffs would take minutes. A bootstrapped forest cannot overfit, since
+# each tree misses a third of the rows.
+SMALL = {
+    "lei-forest": {"model": {"bootstrap": False}},
+    **{
+        name: {"model": {"preset": "light"}, "graph": {"radius": 3.5}}
+        for name in ("cgcnn", "schnet", "dimenet++", "alignn", "allegro")
+    },
+}
+
+
 def small_settings(name, *layers):
-    return resolve_settings({"model": {"name": name, "width": 16}, "train": {"epochs": 3}}, *layers)
+    small = {"model": {"name": name, "width": 16}, "train": {"epochs": 3}}
+    return resolve_settings(SMALL.get(name, {}), small, *layers)
 
 
 def small_bundle(name, *layers):

@@ -14,7 +14,6 @@ from sabatier.errors import SabatierError
 from sabatier.models.table import NETWORKS, network_class
 from sabatier.screening.model import Model
 from sabatier.screening.scoring import score_placements
-from sabatier.training.settings import resolve_settings
 from sabatier.training.train import train
 from tests import samples
 
@@ -143,6 +142,6 @@ def test_it_can_overfit_ten_samples(name):
     ten = samples.records(10)
     twice = Records.concatenate([ten, ten])
     layer = {"model": {"name": name, "width": 32}, "train": {"epochs": 250, "learning_rate": 3e-3}}
-    trained = train(twice, samples.parts(twice, valid=10), resolve_settings(layer))
+    trained = train(twice, samples.parts(twice, valid=10), samples.small_settings(name, layer))
     labels = ten.table["e_ads"]
     assert trained.bundle.manifest.validation["mae"] < 0.2 * (labels - labels.median()).abs().mean()
