@@ -5,6 +5,7 @@ import json
 import os
 import re
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -23,8 +24,15 @@ ORIGIN_KEY = "read_from"  # in each frame's `info`: 'FILE:FRAME', counting frame
 ENDINGS = {
     **dict.fromkeys([".xyz", ".extxyz"], "extxyz"),
     **dict.fromkeys([".vasp", ".poscar", ".contcar"], "vasp"),
-    **{".cif": "cif", ".traj": "traj", ".db": "db", ".xsf": "xsf", ".pwo": "espresso-out"},
-    **{".pdb": "proteindatabank", ".gen": "gen", ".xsd": "xsd", ".cell": "castep-cell"},
+    ".cif": "cif",
+    ".traj": "traj",
+    ".db": "db",
+    ".xsf": "xsf",
+    ".pwo": "espresso-out",
+    ".pdb": "proteindatabank",
+    ".gen": "gen",
+    ".xsd": "xsd",
+    ".cell": "castep-cell",
 }
 GEOMETRY_FIRST = ("contcar", "poscar", "vasprun.xml", "outcar")
 
@@ -66,14 +74,17 @@ def parse_frames(text: str, format: str | None = None) -> list[Atoms]:
     return frames
 
 
-def frame_batches(path: Path, name: str) -> Iterator[Batch]:
+def frame_batches(path: Path, name: str, only_last: bool = False) -> Iterator[Batch]:
     """The work of reading one file, in pieces that other processes can take over."""
     format = _format_of(path, name)
     if format != "extxyz":
-        yield partial(_read_with_ase, path, name, format)
+        yield partial(_read_with_ase, path, name, format, only_last)
         return
     with open_text(path) as stream:
-        for block in xyz.text_blocks(stream, name):
+        blocks: Iterable[list[xyz.FrameText]] = xyz.text_blocks(stream, name)
+        if only_last:
+            blocks = [block[-1:] for block in deque(blocks, maxlen=1)]
+        for block in blocks:
             yield partial(xyz.parse_block, block)
 
 
@@ -88,11 +99,16 @@ def structure_files(folder: Path, vasp_order: tuple[str, ...] = GEOMETRY_FIRST) 
 
 
 def visible_files(folder: Path) -> Iterator[list[Path]]:
-    """The files of each folder, without those that operating systems and editors leave."""
+    """The files of `folder`, and then those of each folder below it."""
     for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        paths = [Path(parent, name) for name in files if not name.startswith((".", "~$"))]
+        folders[:] = [name for name in folders if not is_hidden(name)]
+        paths = [Path(parent, name) for name in files if not is_hidden(name)]
         yield [path for path in paths if path.is_file()]
+
+
+def is_hidden(name: str) -> bool:
+    """True for what operating systems and editors leave behind."""
+    return name.startswith((".", "~$", "__MACOSX"))
 
 
 def natural_order(path: Path | str) -> list[str]:
@@ -175,8 +191,9 @@ def _sniff(head: str) -> str | None:
     return "extxyz" if re.match(r"\s*\d+[ \t]*\n", head) else None
 
 
-def _read_with_ase(path: Path, name: str, format: str) -> Iterator[Atoms]:
-    return _checked(_parse_file(path, format), name, format)
+def _read_with_ase(path: Path, name: str, format: str, only_last: bool) -> Iterable[Atoms]:
+    frames = _checked(_parse_file(path, format), name, format)
+    return deque(frames, maxlen=1) if only_last else frames
 
 
 def _parse_file(path: Path, format: str) -> Iterator[Atoms]:
@@ -224,7 +241,8 @@ def _database_rows(path: Path, format: str) -> Iterator[Atoms]:
         settings = row.get("calculator_parameters") or {}
         while isinstance(settings, str):
             settings = json.loads(settings)
-        frame.info = {"id": row.id, **settings, **row.data, **row.key_value_pairs}
+        frame.info = {"id": row.id, "calculator": row.get("calculator"), **settings}
+        frame.info |= {**row.data, **row.key_value_pairs}
         yield frame
 
 

@@ -1,0 +1,1 @@
+"""From the files that a card names to labelled records."""

@@ -1,0 +1,115 @@
+"""Structure files, folders and archives that come with flags in place of a card."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from sabatier.data.archives import is_archive, plain_name
+from sabatier.data.cards import Adsorbate, Hosts, Reading, Table
+from sabatier.data.cells import parse_number
+from sabatier.data.ingest import vasp
+from sabatier.data.ingest.joining import is_gas
+from sabatier.data.ingest.keys import join_table, listed_keys
+from sabatier.data.ingest.loading import Loaded
+from sabatier.data.ingest.reading import label_set, load_set
+from sabatier.data.records import Records
+from sabatier.data.tables import WORKBOOK_SUFFIXES, matching_columns, read_table
+from sabatier.data.tree import Tree
+from sabatier.errors import SabatierError
+
+SMALLEST_SET = 10  # rows; smaller files are judged together
+
+
+def read_plain(
+    paths: list[Path], label: str | None, functional: str | None, adsorbate: str | None
+) -> Records:
+    """The paths as one source for each functional, with a set for each path that is large enough."""
+    names = [path.as_posix() for path in paths]
+    reading = Reading(files=names, functional=functional, adsorbate=Adsorbate(formula=adsorbate))
+    with Tree(Path()) as tree:
+        loaded = load_set(reading, tree)
+        try:
+            loaded, choices = _labels(loaded, label, paths, tree)
+            records = label_set(loaded, reading.model_copy(update=choices), tree)
+        except SabatierError as fault:
+            raise SabatierError(f"{', '.join(names[:3])}: {fault}") from None
+    table = records.table
+    given = _given_paths(table["origin"], names)
+    large = given.map(given.value_counts()) >= SMALLEST_SET
+    sets = given.where(large | (len(names) == 1), "other files")
+    first = plain_name(paths[0].resolve()).partition(".")[0] or "data"
+    source = pd.Series(first, index=table.index)
+    # Files that each state their own functional are separate sources; a mixed file is a fault.
+    if (
+        table["functional"].nunique() > 1
+        and table.groupby(given)["functional"].nunique().max() == 1
+    ):
+        source += "-" + table["functional"]
+    return replace(records, table=table.assign(source=source, set=sets))
+
+
+def _given_paths(origins: pd.Series, names: list[str]) -> pd.Series:
+    if len(names) == 1:
+        return pd.Series(names[0], index=origins.index)
+    known = set(names)
+    files = origins.str.replace(r":\d+$", "", regex=True)
+    owners = {
+        file: next((p.as_posix() for p in Path(file).parents if p.as_posix() in known), file)
+        for file in files.unique()
+    }
+    return files.map(owners)
+
+
+def _labels(
+    loaded: Loaded, label: str | None, paths: list[Path], tree: Tree
+) -> tuple[Loaded, dict]:
+    """Where the labels are: under a key, in a table beside the files, or in total energies."""
+    values = loaded.values
+    has_energy = "energy" in values
+    from_vasp = all(vasp.is_output(Path(file)) for file in values["file"].unique())
+    if from_vasp and label in (None, "energy"):
+        return loaded, {"hosts": Hosts()}
+    if label is None:
+        if has_energy and is_gas(loaded.structures).any():
+            return loaded, {"hosts": Hosts()}
+        raise SabatierError(
+            f"name the adsorption energy with --label KEY; the keys are {listed_keys(values)}"
+        )
+    if not matching_columns(values, label):
+        loaded = replace(loaded, values=_with_tables(values, label, paths, tree))
+    own_total = has_energy and matching_columns(loaded.values, label) != ["energy"]
+    return loaded, {"adsorption_energy": label, "total_energy": "energy" if own_total else None}
+
+
+def _with_tables(values: pd.DataFrame, label: str, paths: list[Path], tree: Tree) -> pd.DataFrame:
+    """Join each structure with the nearest table above it that has the label."""
+    found = [
+        file
+        for path in paths
+        if path.is_dir() or is_archive(path)
+        for suffix in (".csv", ".tsv", *WORKBOOK_SUFFIXES)
+        for file in tree.find(f"{path.as_posix()}/**/*{suffix}")
+    ]
+    tables: dict[Path, Table] = {}
+    for file in found:
+        cells = read_table(file.path, header=False)
+        headless = cells.shape[1] == 2 and not np.isnan(parse_number(cells.iloc[0, 1]))
+        if headless or matching_columns(read_table(file.path), label):
+            table = Table(file=file.name, columns=["name", label] if headless else None)
+            if other := tables.get(Path(file.name).parent):
+                raise SabatierError(f"both {other.file} and {file.name} could hold {label!r}")
+            tables[Path(file.name).parent] = table
+    if found and not tables:
+        columns = ", ".join(read_table(found[0].path).columns)
+        raise SabatierError(f"{found[0].name} has no column {label!r}; it has {columns}")
+    pieces = []
+    for folder, rows in values.groupby("folder", sort=False):
+        above = [tables[p] for p in (Path(str(folder)), *Path(str(folder)).parents) if p in tables]
+        pieces.append(rows.assign(_table=above[0].file if above else ""))
+    by_file = {table.file: table for table in tables.values()}
+    return pd.concat(
+        join_table(rows, by_file[name], tree) if name else rows
+        for name, rows in pd.concat(pieces).groupby("_table")
+    ).sort_index()
