@@ -95,10 +95,14 @@ def _read_text(path: Path, header: bool) -> pd.DataFrame:
     if separator == " ":
         text = re.sub(r"(?m)^ *#.*$" if not header else r"(?m)^ *#", "", text.replace("\t", " "))
         text = re.sub(r"(?m) +$", "", text)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
+    rows: Rows = []
     try:
-        rows = list(csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True))
+        rows.extend(reader)
     except csv.Error as error:
-        raise SabatierError(f"{path} is not a table ({error})") from None
+        raise SabatierError(
+            f"{path}: row {len(rows) + 1} cannot be read ({error}); look for a stray quote"
+        ) from None
     frame = _frame([[_clean(cell) for cell in row] for row in rows], header, [])
     if header and len(frame):
         # An unquoted separator, or a gap between spaces, shifts values into the wrong column.

@@ -1,0 +1,1 @@
+"""Which untried substitutions meet several criteria, from a small table of DFT results."""
