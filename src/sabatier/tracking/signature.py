@@ -16,3 +16,9 @@ SIGNATURE = ModelSignature(
     ),
     params=ParamSchema([ParamSpec(name, "string", value) for name, value in OPTIONS.items()]),
 )
+
+USAGE = (
+    "Predicts adsorption energies in eV. Send extended XYZ, POSCAR or CIF text as "
+    '`{"dataframe_records": [{"structure": TEXT}]}`. Add `"params": {"task": "screen"}` '
+    "to score every site of a clean particle or slab."
+)
