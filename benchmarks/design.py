@@ -1,6 +1,6 @@
 """Tabular design beside the cobalt phosphide paper's method.
 
-python -m benchmarks.design hits | sisso | speed [--data ../shared/data]
+python -m benchmarks.design hits | more_rows | sisso | speed [--data ../shared/data]
 """
 
 import argparse
@@ -55,14 +55,14 @@ def read_case(data, name, **changes):
     return table.take(table.complete)
 
 
-def hide(table, seed):
+def hide(table, seed, visible=VISIBLE_ROWS):
     order = np.random.default_rng(seed).permutation(len(table))
-    return table.take(order[:VISIBLE_ROWS]), table.take(order[VISIBLE_ROWS:])
+    return table.take(order[:visible]), table.take(order[visible:])
 
 
-def trial(table, seed):
+def trial(table, seed, visible):
     """One row for each XGBoost: its leads and hits, and our hits among as many."""
-    seen, hidden = hide(table, seed)
+    seen, hidden = hide(table, seed, visible)
     model = DesignModel(seen)
     found = model.predict_combinations(hidden.combinations)
     order = np.argsort(-found.probability, kind="stable")
@@ -88,8 +88,8 @@ def trial(table, seed):
         }
 
 
-def hit_shares(table, seeds):
-    trials = pd.DataFrame(row for seed in seeds for row in trial(table, seed))
+def hit_shares(table, seeds, visible=VISIBLE_ROWS):
+    trials = pd.DataFrame(row for seed in seeds for row in trial(table, seed, visible))
     for name, rows in trials.groupby("XGBoost", sort=False):
         total, gain = rows.sum(numeric_only=True), rows["ours"] - rows["theirs"]
         yield {
@@ -111,6 +111,13 @@ def hit_shares(table, seeds):
 def hits(data):
     for name in CASES:
         yield from ({"table": name} | row for row in hit_shares(read_case(data, name), SEEDS))
+
+
+def more_rows(data):
+    """How much of the gap to a perfect ranking is a lack of data."""
+    table = read_case(data, "dmsc_o2")
+    for visible in (320, 2000):
+        yield {"visible": visible} | next(hit_shares(table, range(3), visible))
 
 
 def timed(function):
@@ -172,7 +179,7 @@ def speed(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (hits, sisso, speed)}
+    parts = {part.__name__: part for part in (hits, more_rows, sisso, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))

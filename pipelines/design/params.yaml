@@ -7,6 +7,7 @@ design:
   categories: [support]
   targets: ["E_form<0", "G_ads<0", "G_step<0.7"]
   sheets: []        # of a workbook; all of them if empty
+  pool_sheets: false  # true if the sheets are parts of one table, even where they disagree
   elements: {}      # what to try on a site, such as {M: [Fe, Co, Ni]}; by default, the table's
   symmetric: false  # true if A-B is the same catalyst as B-A
   preset: null      # or cobalt-phosphide, with empty sites, categories and targets

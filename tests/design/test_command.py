@@ -1,5 +1,7 @@
 import json
+import resource
 import shutil
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -103,3 +105,18 @@ def test_a_fault_is_named_and_nothing_is_written(cli, example, tmp_path, options
     assert done.returncode == 1
     assert cause in done.stderr
     assert [file.read_text() for file in tmp_path.iterdir()] == [before]
+
+
+def test_a_full_disk_leaves_the_earlier_results(cli, example, tmp_path):
+    example[::4].to_csv("t.csv", index=False)
+    options = ["design", "t.csv", "--sites=M,X"]
+    assert cli(*options, "--target=G_ads<0").returncode == 0
+    before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
+    done = subprocess.run(
+        ["sabatier", *options, "--target=E_form<0"],
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20)),
+    )
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False)
+    assert {file: file.read_bytes() for file in tmp_path.rglob("*.*")} == before

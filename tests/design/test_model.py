@@ -54,6 +54,12 @@ def test_the_warp_is_undone():
     assert (abs(stats.skew(warp.forward(values))) < abs(stats.skew(values))).all()
 
 
+def test_the_warp_goes_half_way_to_scipys_power():
+    values = stats.zscore(np.random.default_rng(0).gamma(8, size=80))
+    expected = (1 + stats.yeojohnson_normmax(values)) / 2
+    assert probability.Warp.fit(values[:, None]).power == pytest.approx([expected], abs=0.005)
+
+
 def test_labels_of_pure_noise_give_the_base_rate(example_table):
     values = np.random.default_rng(0).normal([0, 0, 0.7], 1, example_table.values.shape)
     table = replace(example_table, values=values)

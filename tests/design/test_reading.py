@@ -70,16 +70,49 @@ def test_every_row_not_used_in_full_is_named(tmp_path):
     ]
 
 
-def test_sheets_become_a_category_and_a_missing_column_is_named(tmp_path):
-    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
-        for sheet, name in {"a": "Binding", "b": "BE"}.items():
-            pd.DataFrame({"M": ["Pt"], name: [-1]}).to_excel(book, sheet_name=sheet, index=False)
-        pd.DataFrame({"text": ["hello"]}).to_excel(book, sheet_name="notes")
-    found = read(tmp_path / "t.xlsx", sites=["M"], targets=["Binding|BE<0"])
+def workbook(folder, **sheets):
+    with pd.ExcelWriter(folder / "t.xlsx") as book:
+        for sheet, columns in sheets.items():
+            pd.DataFrame(columns).to_excel(book, sheet_name=sheet, index=False)
+    return folder / "t.xlsx"
+
+
+def test_sheets_that_disagree_are_a_category_and_a_missing_column_is_named(tmp_path):
+    path = workbook(
+        tmp_path, a={"M": ["Pt"], "Binding": -1}, b={"M": ["Pt"], "BE": -2}, notes={"text": ["hi"]}
+    )
+    found = read(path, sites=["M"], targets=["Binding|BE<0"])
     assert (found.table.space.categories, len(found.table)) == ({"sheet": ["a", "b"]}, 2)
-    assert found.notes == ["Sheet notes has no site column, and is not used."]
-    lines = read(tmp_path / "t.xlsx", sites=["M"], targets=["Binding<0"]).problem_lines()
-    assert lines == ["sheet b, row 2: the sheet has no column Binding (not used)"]
+    assert found.notes[0] == "Sheet notes has no site column, and is not used."
+    pooled = read(path, sites=["M"], targets=["Binding|BE<0"], pool_sheets=True).table
+    assert (pooled.space.categories, len(pooled)) == ({}, 2)
+    (line,) = read(path, sites=["M"], targets=["Binding<0"]).problem_lines()
+    assert line.startswith("sheet b, row 2: the sheet has no column Binding")
+
+
+def test_sheets_of_targets_batches_and_copies_make_one_table(tmp_path):
+    path = workbook(
+        tmp_path,
+        formation={"M": ["Pt", "Ni"], "E": [1, 2]},
+        adsorption={"M": ["ni", "Pt"], "G": [20, 10]},
+        later={"M": ["Cu"], "E": 3, "G": 30},
+        best={"M": ["Pt"], "E": 1, "G": 10},
+    )
+    found = read(path, sites=["M"], targets=["E<0", "G<0"])
+    assert found.table.combinations.tolist() == [[78], [28], [29]]
+    assert found.table.values.tolist() == [[1, 10], [2, 20], [3, 30]]
+    assert found.problems.empty
+    assert len(read(path, sites=["M"], categories=["sheet"], targets=["E<0", "G<0"]).table) == 6
+
+
+@pytest.mark.parametrize(
+    ("typed", "used"), [(-1848, False), (999, False), (1e300, False), (9, True)]
+)
+def test_a_value_that_cannot_be_meant_is_named_and_left_out(tmp_path, example, typed, used):
+    example.loc[0, "G_ads"] = typed
+    found = read(tmp_path / "t.csv", example.to_csv(), sites=["M", "X"], targets=["G_ads<0"])
+    assert (typed in found.table.values) == used
+    assert ["decimal mark" in line for line in found.problem_lines()] == [True] * (not used)
 
 
 def test_the_real_tables_are_read_whole(shared_data):
@@ -89,6 +122,7 @@ def test_the_real_tables_are_read_whole(shared_data):
         targets=["Binding energy|BE<-7"],
     )
     assert (len(pairs.table), len(pairs.problems)) == (178, 0)
+    assert len(pairs.table.space.categories["sheet"]) == 8
     grid = read(
         shared_data / "tables/dmsc_o2/data.csv",
         sites=["M_L", "M_R"],

@@ -25,6 +25,9 @@ def design(
     ] = None,
     category: Annotated[Texts, Option(help="A column of labels, such as the support.")] = None,
     sheet: Annotated[Texts, Option(help="A sheet to read. By default, all of them.")] = None,
+    pool_sheets: Annotated[
+        bool, Option("--pool-sheets", help="The sheets are parts of one table, not a category.")
+    ] = False,
     elements: Annotated[
         Texts, Option(help="What to try on a site, as M1=Fe,Co,Ni. By default, the table's.")
     ] = None,
@@ -57,6 +60,7 @@ def design(
         "targets": target,
         "categories": category,
         "sheets": sheet,
+        "pool_sheets": pool_sheets,
         "elements": {s: _split(e) for s, _, e in (text.partition("=") for text in elements or [])},
         "symmetric": symmetric,
         "preset": preset,

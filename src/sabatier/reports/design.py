@@ -20,7 +20,7 @@ def readable(design: Design, rows: pd.DataFrame) -> pd.DataFrame:
     shown["probability"] = [f"{chance:.0%}" for chance in rows["probability"]]
     for name in table.criteria.names:
         values = rows[[f"{name}_predicted", f"{name}_low", f"{name}_high"]].to_numpy()
-        shown[name] = [f"{value:.2f} ({low:.2f} to {high:.2f})" for value, low, high in values]
+        shown[name] = [f"{mid:z.2f} ({low:z.2f} to {high:z.2f})" for mid, low, high in values]
     if rows["extrapolation"].any():
         shown["extrapolation"] = ["yes" if flag else "" for flag in rows["extrapolation"]]
     return shown

@@ -8,6 +8,7 @@ from scipy import optimize, special, stats
 FREEDOM = 5  # of Student's t: DFT tables hold reconstructions that a normal law rules out
 T_SCALE = np.sqrt((FREEDOM - 1) / FREEDOM)
 POINTS = 64
+POWERS = np.linspace(0.01, 1.99, 199)  # inside (0, 2), a warp maps onto all numbers
 PRIOR_ROWS = 4  # calibration starts from this many rows' worth of unit, independent errors
 SHIFT_WIDTH = 0.5  # of the normal prior on a shift of the log odds
 
@@ -26,20 +27,30 @@ class Warp:
         centre = np.array([column.mean() if len(column) else 0 for column in columns])
         scale = np.array([column.std() if len(set(column)) > 1 else 1 for column in columns])
         best = [
-            stats.yeojohnson_normmax((column - mean) / spread) if len(set(column)) > 2 else 1
+            _likeliest_power((column - mean) / spread) if len(set(column)) > 2 else 1
             for column, mean, spread in zip(columns, centre, scale, strict=True)
         ]
-        return cls(centre, scale, np.clip((1 + np.array(best)) / 2, 0.5, 1.5))
+        return cls(centre, scale, (1 + np.array(best)) / 2)
 
     def forward(self, values: np.ndarray) -> np.ndarray:
-        standard = (values - self.centre) / self.scale
-        power = np.where(standard >= 0, self.power, 2 - self.power)
-        return np.sign(standard) * ((1 + np.abs(standard)) ** power - 1) / power
+        return _yeo_johnson((values - self.centre) / self.scale, self.power)
 
     def backward(self, warped: np.ndarray) -> np.ndarray:
         power = np.where(warped >= 0, self.power, 2 - self.power)
         standard = np.sign(warped) * ((1 + power * np.abs(warped)) ** (1 / power) - 1)
         return self.centre + self.scale * standard
+
+
+def _yeo_johnson(values: np.ndarray, power: np.ndarray) -> np.ndarray:
+    power = np.where(values >= 0, power, 2 - power)
+    return np.sign(values) * ((1 + np.abs(values)) ** power - 1) / power
+
+
+def _likeliest_power(values: np.ndarray) -> float:
+    """From a grid, in one step: SciPy's search took as long as the rest of a model's fit."""
+    stretch = np.sum(np.sign(values) * np.log1p(np.abs(values)))
+    spreads = _yeo_johnson(values[:, None], POWERS).std(axis=0)
+    return POWERS[np.argmax((POWERS - 1) * stretch - len(values) * np.log(spreads))]
 
 
 def calibrate(errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

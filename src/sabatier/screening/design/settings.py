@@ -18,6 +18,7 @@ class DesignSettings(Options):
     targets: list[str] = Field(default_factory=list)
     categories: list[str] = Field(default_factory=list)
     sheets: list[str] = Field(default_factory=list)
+    pool_sheets: bool = False
     elements: dict[str, list[str]] = Field(default_factory=dict)
     symmetric: bool = False
     preset: str | None = None

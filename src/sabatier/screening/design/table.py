@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from sabatier.data.cells import name_key
-from sabatier.data.tables import find_column, matching_columns, parse_numbers, read_sheets
+from sabatier.data.tables import find_column, matching_columns, read_sheets
 from sabatier.errors import SabatierError
-from sabatier.screening.design.criteria import Criteria, Criterion
-from sabatier.screening.design.presets import Formula, find_preset
+from sabatier.screening.design.cleaning import join_rows
+from sabatier.screening.design.criteria import Criteria
+from sabatier.screening.design.presets import find_preset
 from sabatier.screening.design.settings import DesignSettings
 from sabatier.screening.design.space import Space
+from sabatier.screening.design.targets import origin, read_target
 
 SHEET = "sheet"
 NOT_CALCULATED = "no results yet"
@@ -75,42 +77,73 @@ def read_design_table(settings: DesignSettings) -> Reading:
     if (count := sum(map(len, sheets.values()))) > MAX_ROWS:
         raise SabatierError(f"{settings.table} has {count:,} rows; the limit is {MAX_ROWS:,}")
     formulas = find_preset(settings.preset).formulas if settings.preset else {}
-    read = [_read_target(sheets, c, formulas.get(c.name), settings, notes) for c in criteria.each]
-    values = np.column_stack([column for column, _ in read])
+    read = [read_target(settings.table, sheets, c, formulas.get(c.name)) for c in criteria.each]
+    values, reasons = (np.column_stack(parts) for parts in zip(*read, strict=True))
 
     cells = pd.concat(
         {name: _identity(frame, name, settings, notes) for name, frame in sheets.items()}
     )
-    if len(sheets) > 1 and SHEET not in cells:
-        cells[SHEET] = cells.index.get_level_values(0)
-    categories = [column for column in cells if column not in settings.sites]
-    named_elements = np.array(Space(settings.sites, {}).encode(cells)[1]) == ""
-    labels = {column: _labels(cells[column][named_elements]) for column in categories}
-    space = Space(settings.sites, labels, settings.symmetric)
+    if len(sheets) > 1 and SHEET not in cells and not settings.pool_sheets:
+        cells = _with_sheet_if_it_matters(cells, values, settings, notes)
+    space = _space(cells, settings)
     combinations, faults = space.encode(cells)
-    named = np.array(faults) == ""
+    named, catalysts = np.array(faults) == "", space.canonical(combinations)
     used = named & np.isfinite(values).any(axis=1)
+    firsts, values[used] = join_rows(catalysts[used], values[used])
+    kept = np.flatnonzero(used)[np.unique(firsts)]
 
     problems = []
     for at, (sheet, row) in enumerate(cells.index):
-        reasons = [found[sheet, row] for _, found in read if (sheet, row) in found]
-        if named[at] and not used[at] and all(reason.endswith("empty") for reason in reasons):
-            reasons = [NOT_CALCULATED]
-        if problem := "; ".join(filter(None, [faults[at], *reasons])):
+        gaps = reasons[at, np.isnan(values[at])].tolist()
+        if named[at] and not used[at] and all(reason.endswith("empty") for reason in gaps):
+            gaps = [NOT_CALCULATED]
+        if problem := "; ".join(filter(None, [faults[at], *gaps])):
             problems.append((sheet, row, bool(used[at]), problem))
     if waiting := sum(problem[-1] == NOT_CALCULATED for problem in problems):
         notes.append(f"Rows with no results yet count as untried: {waiting}.")
-    if repeats := pd.DataFrame(space.canonical(combinations[used])).duplicated().sum():
+    if copies := len(firsts) - len(kept):
+        notes.append(f"Rows that copy or complete an earlier one are joined with it: {copies}.")
+    if repeats := pd.DataFrame(catalysts[kept]).duplicated().sum():
         notes.append(
             f"Rows that repeat an earlier catalyst count as repeated calculations: {repeats}. "
             "If another column tells them apart, name it with --category."
         )
     return Reading(
-        DesignTable(space, criteria, combinations[used], values[used]),
+        DesignTable(space, criteria, combinations[kept], values[kept]),
         combinations[named],
         pd.DataFrame(problems, columns=["sheet", "row", "used", "problem"]),
         notes,
     )
+
+
+def _space(cells: pd.DataFrame, settings: DesignSettings) -> Space:
+    named_elements = np.array(Space(settings.sites, {}).encode(cells)[1]) == ""
+    categories = [column for column in cells if column not in settings.sites]
+    labels = {column: _labels(cells[column][named_elements]) for column in categories}
+    return Space(settings.sites, labels, settings.symmetric)
+
+
+def _with_sheet_if_it_matters(
+    cells: pd.DataFrame, values: np.ndarray, settings: DesignSettings, notes: list[str]
+) -> pd.DataFrame:
+    """Sheets are a category if one catalyst has other values in another; else they are parts."""
+    space, sheets = _space(cells, settings), cells.index.get_level_values(0)
+    combinations, faults = space.encode(cells)
+    rows = (np.array(faults) == "") & np.isfinite(values).any(axis=1)
+    catalysts = space.canonical(combinations[rows])
+    firsts = np.unique(join_rows(catalysts, values[rows])[0])
+    places = pd.DataFrame(catalysts).assign(sheet=sheets[rows]).iloc[firsts].drop_duplicates()
+    if places.drop(columns="sheet").duplicated().any():
+        notes.append(
+            "Some catalysts have other values in another sheet, so the sheet is a category. "
+            "If the sheets are only parts of one table, add --pool-sheets."
+        )
+        return cells.assign(**{SHEET: sheets})
+    notes.append(
+        "The sheets are read as parts of one table. "
+        f"If each is another support or environment, add --category {SHEET}."
+    )
+    return cells
 
 
 def _check_columns(settings: DesignSettings, criteria: Criteria) -> None:
@@ -119,10 +152,6 @@ def _check_columns(settings: DesignSettings, criteria: Criteria) -> None:
     keys = [name_key(name) for name in (*settings.sites, *settings.categories, *criteria.names)]
     if repeated := [key for key in keys if keys.count(key) > 1]:
         raise SabatierError(f"the column {repeated[0]!r} is named twice")
-
-
-def _origin(settings: DesignSettings, sheet: str) -> str:
-    return f"{settings.table}, sheet {sheet}," if sheet else str(settings.table)
 
 
 def _sheets_with_sites(settings: DesignSettings, notes: list[str]) -> dict[str, pd.DataFrame]:
@@ -149,7 +178,7 @@ def _identity(
         if name == SHEET and sheet and not matching_columns(frame, name):
             columns[name] = pd.Series(sheet, frame.index)
             continue
-        cells = find_column(frame, name, _origin(settings, sheet))
+        cells = find_column(frame, name, origin(settings.table, sheet))
         filled = cells[cells != ""]
         # Merged cells come out of a CSV export as a label, once, with blanks below it.
         if 1 < len(filled) <= len(cells) / 2 and filled.is_unique and cells.iloc[0]:
@@ -168,46 +197,3 @@ def _labels(cells: pd.Series) -> list[str]:
     if len(spellings) > MAX_LABELS:
         raise SabatierError(f"{cells.name} has {len(spellings)} labels; the limit is {MAX_LABELS}")
     return [spellings[key] for key in sorted(spellings)]
-
-
-def _read_target(
-    sheets: dict[str, pd.DataFrame],
-    criterion: Criterion,
-    formula: Formula | None,
-    settings: DesignSettings,
-    notes: list[str],
-) -> tuple[np.ndarray, dict[tuple[str, int], str]]:
-    """One target over all sheets, and what is wrong with each cell that gives no number."""
-    problems: dict[tuple[str, int], str] = {}
-    columns, lacking = [], []
-    for sheet, frame in sheets.items():
-        origin = _origin(settings, sheet)
-        name = next((name for name in criterion.spellings if matching_columns(frame, name)), None)
-        computable = formula and all(matching_columns(frame, name) for name in formula.columns)
-        cells = pd.Series("", frame.index, name=criterion.name)
-        if name is not None:
-            cells = find_column(frame, name, origin)
-        values, faults = parse_numbers(cells)
-        if formula and computable:
-            inputs = [parse_numbers(find_column(frame, name, origin)) for name in formula.columns]
-            blank = (cells == "").to_numpy()
-            values = np.where(blank, formula.function(*(column for column, _ in inputs)), values)
-            for row in frame.index[blank]:
-                reasons = [found[row] for _, found in inputs if row in found]
-                if not all(reason.endswith("empty") for reason in reasons) or (
-                    len(reasons) < len(inputs)
-                ):
-                    faults[row] = ", ".join(reasons) + f", so {criterion.name} has no value"
-        elif name is None:
-            lacking.append(sheet)
-            faults = dict.fromkeys(frame.index, f"the sheet has no column {criterion.name}")
-        columns.append(values)
-        problems |= {(sheet, row): faults[row] for row in frame.index[np.isnan(values)]}
-    if len(lacking) == len(sheets):
-        find_column(sheets[lacking[0]], criterion.name, _origin(settings, lacking[0]))
-    notes += [
-        f"Sheet {sheet} has no column {criterion.name}; it has {list(sheets[sheet].columns)}. "
-        f"If it is spelt otherwise there, write '{criterion.name}|other name' in the criterion."
-        for sheet in lacking
-    ]
-    return np.concatenate(columns), problems
