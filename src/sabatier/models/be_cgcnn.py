@@ -117,7 +117,8 @@ class BECGCNN(Network):
         return self.settings.depth if self.settings.readout == "adsorbate" else None
 
     def collate(self, graphs: Graphs, auxiliary: bool = False) -> Batch:
-        batch = shells(graphs, self.settings.depth, auxiliary or self.settings.readout == "graph")
+        whole = graphs.graphs.get("auxiliary", np.full(len(graphs), auxiliary))
+        batch = shells(graphs, self.settings.depth, whole | (self.settings.readout == "graph"))
         batch["elements"], batch["element"] = np.unique(batch["number"], return_inverse=True)
         batch["kinds"] = np.eye(len(BondKind), dtype=np.float32)[batch["kind"]]
         contacts = np.bincount(graphs.owner, graphs.nodes["contacts"], len(graphs))
@@ -125,6 +126,7 @@ class BECGCNN(Network):
         owner = batch["owner"]
         return batch | {
             "auxiliary": auxiliary,
+            "size": len(graphs.owner),
             "site_size": site_size.clip(1, SITE_SIZES) - 1,
             "site_share": batch["contacts"] / np.maximum(contacts, 1)[owner],
             "graph_share": 1 / np.diff(graphs.node_offsets)[owner],
@@ -145,6 +147,6 @@ class BECGCNN(Network):
         output = Output(energy.T, features[None])
         if not batch["auxiliary"]:
             return output
-        return output._replace(
-            d_band=self.d_band(atoms).T, total_energy=self.total_energy(mean("graph_share")).T
-        )
+        d_band = sum_by(self.d_band(atoms), batch["order"][: len(atoms)], batch["size"])
+        total_energy = self.total_energy(mean("graph_share"))
+        return output._replace(d_band=d_band.T, total_energy=total_energy.T)

@@ -75,7 +75,10 @@ class Network(nn.Module):
         return None
 
     def collate(self, graphs: Graphs, auxiliary: bool = False) -> Batch:
-        """Arrays for `forward`, which gets them as tensors. `auxiliary` asks for all heads."""
+        """Arrays for `forward`, which gets them as tensors. `auxiliary` asks for all heads.
+
+        In training, only the graphs masked by `graphs.graphs["auxiliary"]` need the further heads.
+        """
         return {**graphs.nodes, **graphs.edges, **graphs.graphs, "owner": graphs.owner}
 
     def forward(self, batch: Batch) -> Output:

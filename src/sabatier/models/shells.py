@@ -7,14 +7,14 @@ from sabatier.models.network import Batch
 from sabatier.ragged import offsets_of, ranges
 
 
-def shells(graphs: Graphs, depth: int, everything: bool) -> Batch:
+def shells(graphs: Graphs, depth: int, whole: np.ndarray) -> Batch:
     """Nodes and edges, nearest the site first, out to `depth` hops.
 
     After layer `k`, only the first `atoms[k]` nodes can still reach the readout, and that layer
-    needs only the first `bonds[k]` edges. With `everything`, all is kept, in its own order.
+    needs only the first `bonds[k]` edges. Graphs masked by `whole` keep all their atoms.
     """
     centre, neighbour = graphs.edges["centre"], graphs.edges["neighbour"]
-    hops = graphs.nodes["hops"] * np.int8(not everything)
+    hops = graphs.nodes["hops"] * ~whole[graphs.owner]
     atoms = np.cumsum(np.bincount(hops, minlength=depth + 1))[depth::-1]
     order = np.argsort(hops, kind="stable")[: atoms[0]]
     place = np.empty(len(hops), np.int64)
@@ -25,6 +25,7 @@ def shells(graphs: Graphs, depth: int, everything: bool) -> Batch:
     edges = ranges(offsets_of(degrees)[updated], degrees[updated])
     return {
         **{name: values[order] for name, values in graphs.nodes.items()},
+        "order": order,
         "owner": graphs.owner[order],
         "degree": degrees[updated],
         "centre": place[centre[edges]],

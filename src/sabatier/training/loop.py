@@ -42,12 +42,14 @@ class TrainingSet:
         return {"d_band": np.flatnonzero(has_d_band), "total_energy": np.flatnonzero(has_total)}
 
     def labels(self, rows: np.ndarray, graphs: Graphs, tasks: list[str]) -> dict[str, np.ndarray]:
-        labels = {"energy": self.targets.energy[rows]}
+        """Each row serves either the adsorption task or the auxiliary ones."""
+        auxiliary = graphs.graphs["auxiliary"]
+        labels = {"energy": np.where(auxiliary, np.nan, self.targets.energy[rows])}
         if "total_energy" in tasks:
-            labels["total_energy"] = self.targets.total_energy[rows]
+            labels["total_energy"] = np.where(auxiliary, self.targets.total_energy[rows], np.nan)
         if "d_band" in tasks:
             atoms = ranges(self.atom_offsets[rows], np.diff(graphs.node_offsets))
-            labels["d_band"] = self.targets.d_band[atoms]
+            labels["d_band"] = np.where(auxiliary[graphs.owner], self.targets.d_band[atoms], np.nan)
         return labels
 
 
@@ -66,8 +68,8 @@ def epoch_batches(
         drawn = [random.choice(pool, settings.bulk_batch_size) for pool in pools.values()]
         rows = np.concatenate([adsorbed, *drawn])
         graphs = data.graphs.take(rows)
+        graphs.graphs["auxiliary"] = np.arange(len(rows)) >= len(adsorbed)
         labels = data.labels(rows, graphs, list(pools))
-        labels["energy"][len(adsorbed) :] = np.nan
         batch = predictor.collate(graphs, data.targets.source[rows], auxiliary=bool(pools))
         yield batch, as_tensors(labels, predictor.scale.device)
 
