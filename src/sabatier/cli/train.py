@@ -3,7 +3,13 @@ from typing import Annotated
 
 import typer
 
-from sabatier.cli.common import SetOption
+from sabatier.cli.common import (
+    AdsorbateOption,
+    LabelFunctionalOption,
+    LabelOption,
+    SetOption,
+    SourcesArgument,
+)
 from sabatier.errors import SabatierError
 
 app = typer.Typer(add_completion=False)
@@ -11,23 +17,14 @@ app = typer.Typer(add_completion=False)
 
 @app.command()
 def train(
-    sources: Annotated[
-        list[str], typer.Argument(help="Catalogue names, source cards or structure files.")
-    ],
+    sources: SourcesArgument,
     out: Annotated[Path, typer.Option(help="The folder for the bundle and its results.")],
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The network. Default: sitenet.")
     ] = None,
-    label: Annotated[
-        str | None, typer.Option(metavar="KEY", help="A structure file's adsorption-energy key.")
-    ] = None,
-    functional: Annotated[
-        str | None, typer.Option(help="The functional of a structure file's labels.")
-    ] = None,
-    adsorbate: Annotated[
-        str | None,
-        typer.Option(metavar="FORMULA", help="The adsorbate, where the file does not mark it."),
-    ] = None,
+    label: LabelOption = None,
+    functional: LabelFunctionalOption = None,
+    adsorbate: AdsorbateOption = None,
     init: Annotated[
         str | None, typer.Option(metavar="M", help="Fine-tune this model instead of a new one.")
     ] = None,

@@ -26,5 +26,5 @@ def shipped_names(adsorbate_counts: np.ndarray) -> np.ndarray:
     return np.where(np.isin(formulas(adsorbate_counts), ["H", ""]), HYDROGEN, MOLECULES)
 
 
-def default_bundle(host_numbers: np.ndarray, adsorbate_numbers: np.ndarray) -> Bundle:
+def default_bundle(adsorbate_numbers: np.ndarray) -> Bundle:
     return shipped_bundle(shipped_names(np.bincount(adsorbate_numbers)[None])[0])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from sabatier.data.records import Records
+from sabatier.data.splits import part_names
 from sabatier.data.tables import write_csv
 from sabatier.files import filling, write_json
 from sabatier.training.evaluate import evaluate, summarise
@@ -19,8 +20,10 @@ def save_results(
 ) -> dict[str, dict[str, float]]:
     """Write everything, and return the metrics of each held-out part."""
     test = evaluate(trained.bundle, records, np.flatnonzero(parts == "test"))
-    held_out = pd.concat([trained.validation.assign(part="valid"), test.assign(part="test")])
-    scores = held_out_scores(held_out)
+    held_out = pd.concat([trained.validation, test])
+    names = dict(zip(records.table["id"], part_names(records, parts), strict=True))
+    held_out["part"] = held_out["id"].map(names)
+    scores = {str(part): summarise(rows) for part, rows in held_out.groupby("part", sort=False)}
     with filling(folder) as scratch:
         trained.bundle.save(scratch)
         write_json(scratch / "metrics.json", scores)
@@ -29,11 +32,3 @@ def save_results(
         write_csv(records.table[["id"]].assign(part=parts), scratch / "split.csv")
         write_csv(quarantine, scratch / "quarantine.csv")
     return scores
-
-
-def held_out_scores(held_out: pd.DataFrame) -> dict[str, dict[str, float]]:
-    """Metrics by part. The test rows of several sources are scored apart, as 'test_SOURCE'."""
-    several = held_out.loc[held_out["part"] == "test", "source"].nunique() > 1
-    apart = (held_out["part"] == "test") & several
-    names = held_out["part"].where(~apart, "test_" + held_out["source"]).to_numpy()
-    return {str(name): summarise(rows) for name, rows in held_out.groupby(names, sort=False)}
