@@ -73,7 +73,7 @@ class Bundle:
         values = np.hstack([self.predictor.in_electronvolts(self.predictor(b)) for b in batches])
         traits = traits or graphs.graphs
         counts, sources = traits["adsorbate_counts"], self.manifest.sources
-        marks, widening = self.manifest.domain.extrapolation(traits)
+        marks, sigma = self.manifest.domain.extrapolation(traits, values[1])
         asked = list(zip(source.tolist(), formulas(counts), strict=True))
         reactions = {(k, formula): sources[k].reaction(formula) for k, formula in set(asked)}
         text = {
@@ -83,7 +83,7 @@ class Bundle:
         }
         return {
             "energy_eV": values[0] + self.predictor.reference_energy(counts, source),
-            "sigma_eV": values[1] * widening,
+            "sigma_eV": sigma,
             **{name: np.broadcast_to(t, values.shape[1]).copy() for name, t in text.items()},
         }
 

@@ -1,18 +1,22 @@
 """What a model was trained on, and how a structure stands to that."""
 
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from ase.data import chemical_symbols
+from ase.symbols import symbols2numbers
 
+from sabatier.chemistry.elements import ELEMENTS, element_property
 from sabatier.chemistry.structures import formulas
 from sabatier.graphs.packed import Arrays
 from sabatier.graphs.traits import HIGHEST_COORDINATION
 from sabatier.options import Options
 
-MARKS = ("molecule", "slab", "particle", "size", "shape", "composition", "coverage")
-# No held-out label measures the error outside the domain, so this is a stated allowance.
+MARKS = ("molecule", "slab", "particle", "size", "shape", "composition", "coverage", "radical")
+# No held-out label measures the error outside the domain, so these are stated allowances.
 WIDENING = 1.25
+RADICAL_SIGMA = 2.0  # eV: about one bond, which a model of whole molecules has never seen form
 
 
 class Domain(Options):
@@ -61,14 +65,20 @@ class Domain(Options):
         problem[traits["copies"] == 0] = "there is no adsorbate"
         return problem
 
-    def extrapolation(self, traits: Arrays) -> tuple[np.ndarray, np.ndarray]:
-        """Each structure's marks as text, and the factor by which its sigma widens.
+    @cached_property
+    def has_radicals(self) -> bool:
+        counts = [np.bincount(symbols2numbers(f), minlength=ELEMENTS) for f in self.adsorbates]
+        return bool(_is_radical(np.array(counts)).any())
+
+    def extrapolation(self, traits: Arrays, sigma: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each structure's marks as text, and its `sigma` widened for them.
 
         A trait with one row stands for all structures, as when one host is screened.
         """
         hosts, particle = traits["host_counts"], traits["is_particle"]
         size = hosts.sum(axis=1)
         smallest, largest = self.particle_sizes or (0, np.inf)
+        radical = _is_radical(traits["adsorbate_counts"]) & (not self.has_radicals)
         outside = (
             ~np.isin(formulas(traits["adsorbate_counts"]), self.adsorbates),
             ~particle & (not self.has_slabs),
@@ -77,13 +87,21 @@ class Domain(Options):
             traits["site_coordinations"] & ~sum(1 << n for n in self.site_coordinations) != 0,
             (hosts > 0).sum(axis=1) > self.most_host_elements,
             particle & (traits["copies"] > self.most_copies),
+            radical,
         )
         codes = sum(flags.astype(np.int64) << bit for bit, flags in enumerate(outside))
         distinct, index = np.unique(codes, return_inverse=True)
         marks = [[mark for bit, mark in enumerate(MARKS) if code >> bit & 1] for code in distinct]
         text = np.array([" ".join(names) for names in marks], dtype=object)
         widening = np.sqrt([1 + (WIDENING**2 - 1) * len(names) for names in marks])
-        return text[index], widening[index]
+        return text[index], np.hypot(sigma * widening[index], RADICAL_SIGMA * radical)
+
+
+def _is_radical(counts: np.ndarray) -> np.ndarray:
+    """Formulas with an odd electron, or with one heavy atom that lacks hydrogens, such as CH2."""
+    heavy = counts[:, 2:]
+    unfilled = heavy @ (18 - np.nan_to_num(element_property("group")[2:])) > counts[:, 1]
+    return (counts @ np.arange(ELEMENTS) % 2 == 1) | ((heavy.sum(axis=1) == 1) & unfilled)
 
 
 def _symbols(present: np.ndarray) -> list[str]:

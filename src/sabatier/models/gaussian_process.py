@@ -12,16 +12,16 @@ from sabatier.models.site_descriptors import Level
 # A few hundred labels cannot pin down more.
 PRIOR_SPREAD = 0.3
 STEPS = 30
-DEGREES_OF_FREEDOM = 4  # heavy tails: some clusters reconstruct, which no bond graph shows
+DEGREES_OF_FREEDOM = 2  # heavy tails: some clusters reconstruct, which no bond graph shows
 CONSTANT, JITTER = 0.3, 1e-3
 BLOCK_ROWS = 256  # kernel rows at a time, which then stay in cache
 
 
-def matern(first: Tensor, second: Tensor) -> Tensor:
-    """The Matérn-3/2 kernel, on inputs already scaled by √3 over their length scales."""
-    squared = torch.addmm(second.square().sum(1), first, second.T, alpha=-2)
-    distance = (squared + first.square().sum(1, keepdim=True)).clamp(min=1e-10).sqrt()
-    return (1 + distance) * torch.exp(-distance)
+def similarity(first: Tensor, second: Tensor) -> Tensor:
+    """The squared-exponential kernel, on inputs already divided by their length scales."""
+    exponent = torch.addmm(second.square().sum(1) / -2, first, second.T)
+    # The floor keeps distant pairs from becoming subnormal numbers, which are slow.
+    return exponent.sub_(first.square().sum(1, keepdim=True) / 2).clamp_(min=-40).exp_()
 
 
 def columns(level: Level) -> np.ndarray:
@@ -49,7 +49,7 @@ class Term(nn.Module):
     def forward(self, items: Tensor, owner: Tensor, count: int) -> Tensor:
         support = self.support.float()
         blocks = self.scaled(items).split(BLOCK_ROWS)
-        values = torch.cat([matern(block, support) @ self.weight for block in blocks])
+        values = torch.cat([similarity(block, support) @ self.weight for block in blocks])
         return sum_by(values, owner, count) / torch.bincount(owner, minlength=count).clamp(min=1)
 
 
@@ -89,10 +89,10 @@ class GaussianProcess(nn.Module):
                 start = torch.tensor(block.weight).expand(block.values.shape[1]) * own.exp()
                 unit = metric.exp() / torch.from_numpy(property_spread)
                 parts.append(start * unit if block.is_host_property else start)
-            return 3**0.5 * torch.cat(parts)
+            return torch.cat(parts)
 
         def variances() -> tuple[Tensor, Tensor]:
-            return 0.5 * (2 * amplitude).exp(), 0.09 * (2 * noise[0]).exp()
+            return 0.5 * (2 * amplitude).exp(), 0.03 * (2 * noise[0]).exp()
 
         optimiser, trust = torch.optim.Adam(free, lr=0.12), torch.ones_like(target)
         for step in range(STEPS):
@@ -100,7 +100,7 @@ class GaussianProcess(nn.Module):
             kernel = torch.diag(variance / trust + JITTER) + CONSTANT
             for index, (_, pooling) in enumerate(sets):
                 items = (centred[index] * scale(index))[:, varying[index]].float()
-                kernel = kernel + signal[index] * (pooling @ (pooling @ matern(items, items)).T)
+                kernel = kernel + signal[index] * (pooling @ (pooling @ similarity(items, items)).T)
             factor = torch.linalg.cholesky(kernel)
             alpha = torch.cholesky_solve(target[:, None], factor)[:, 0]
             penalty = sum(values.square().sum() for values in free) / PRIOR_SPREAD**2
@@ -127,7 +127,9 @@ class GaussianProcess(nn.Module):
         for term, rows, level in zip(self.terms, items, levels, strict=True):
             # Rounded first, so that the weights fit the half-precision items that are stored.
             support, pooling = _distinct(term.scaled(rows).half().float(), level.owner)
-            pooled = torch.hstack([pooling @ matern(support, b) for b in support.split(BLOCK_ROWS)])
+            pooled = torch.hstack(
+                [pooling @ similarity(support, b) for b in support.split(BLOCK_ROWS)]
+            )
             kernel += term.amplitude * (pooling @ pooled.T)
             sets.append((support, pooling))
         trust = torch.ones_like(residual)

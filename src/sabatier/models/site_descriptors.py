@@ -53,7 +53,7 @@ def describe(graphs: Graphs, source_codes: np.ndarray) -> list[Level]:
     mates = np.where(sizes > 1, (site(above, "mean") * sizes - own) / np.maximum(sizes - 1, 1), own)
     around = context[below]
     contacts = [
-        Block(np.hstack([context[above, 1:5], around[:, :2]]), [0.4] * 4 + [0.2, 0.27]),
+        Block(np.hstack([context[above, 1:5], around[:, :2]]), [0.65] * 4 + [0.33, 0.45]),
         Block(own, 0.2, True),
         Block(mates, 0.1, True),
         Block(around[:, 2 : 2 + PROPERTIES], 0.1, True),
@@ -61,9 +61,9 @@ def describe(graphs: Graphs, source_codes: np.ndarray) -> list[Level]:
         Block(around[:, 2 + 2 * PROPERTIES : 2 + 3 * PROPERTIES], 0.03, True),
         Block(site(above, "whole") + site(above, "mean") - own, 0.1, True),
     ]
-    weights = {"mean": 0.2, "beneath": 0.03}
+    weights = {"mean": 0.2, "buried_ring": 0.03, "beneath": 0.03}
     sites = [
-        Block(context[binding, 1:COUNTS], [0.4] * 4 + [0.2, 0.27, 0.2]),
+        Block(context[binding, 1:COUNTS], [0.65] * 4 + [0.33, 0.45, 0.33]),
         *(Block(site(binding, name), weights.get(name, 0.1), True) for name in SITE_BLOCKS),
     ]
     copies = np.maximum(graphs.graphs["copies"], 1)[:, None]
