@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 from ase.io import write
 
 from tests import samples
+from tests.conftest import REPOSITORY
 
 
 @pytest.fixture(scope="session")
@@ -22,3 +25,12 @@ def small_tasks(monkeypatch):
 def structure_file(tmp_path):
     write(tmp_path / "many.xyz", samples.structures(40))
     return tmp_path / "many.xyz"
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty project as the working folder, so that MLflow's store lands there."""
+    shutil.copy(REPOSITORY / "params.yaml", tmp_path)
+    (tmp_path / ".dvc").mkdir()
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

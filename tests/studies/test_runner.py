@@ -66,6 +66,13 @@ def test_a_run_gives_what_plain_training_gives(tmp_path):
     assert list(results.scores["part"][:3]) == ["valid", "test", "more"]
 
 
+def test_validation_rows_are_scored_before_a_model_learns_from_them(tmp_path):
+    records, settings = samples.records(), samples.small_settings("sitenet")
+    results = run_plan(Plan({"sample": records}, [Run({}, "sample", PARTS, settings)]), tmp_path)
+    before = train(records, PARTS, settings).bundle.manifest.validation["mae"]
+    assert results.of_part("valid")[0]["mae"].item() == pytest.approx(before, rel=1e-3)
+
+
 def test_workers_give_exactly_the_numbers_of_one_process(tmp_path):
     one, two = (run_plan(plan_of(3), tmp_path / str(n), workers=n) for n in (1, 2))
     pd.testing.assert_frame_equal(one.predictions, two.predictions, check_exact=True)

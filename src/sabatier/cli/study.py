@@ -45,8 +45,10 @@ def study(
     )
     if out.exists() and not out.is_dir():
         raise SabatierError(f"--out {out} is a file; name a folder")
-    results = run_plan(chosen.plan(), out / "finished", workers, address)
+    plan = chosen.plan()
+    results = run_plan(plan, out / "finished", workers, address)
     summary = chosen.summarise(results)
+    summary.notes[:0] = plan.notes
 
     from sabatier.reports.study import readable, write_summary
     from sabatier.tracking.studies import log_study

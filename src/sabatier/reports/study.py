@@ -17,6 +17,11 @@ AXES = {
     "e_ads": "Label (eV)",
     "energy_eV": "Predicted (eV)",
     "mae": "MAE (eV)",
+    "change": "Change in MAE (eV)",
+    "size": "Adsorption energies in training",
+    "rattle": "Deviation of each coordinate (Å)",
+    "trained_on": "Trained on",
+    "tested_on": "Tested on",
     "train_seconds": "Training (CPU s)",
     "predict_ms": "Prediction (CPU ms a structure)",
 }

@@ -69,10 +69,11 @@ def _train_and_score(bench: Workbench, task: tuple[Path, Run]) -> tuple[Path, Ar
     with one_thread():
         start = time.process_time()
         try:
-            bundle = train(records, run.parts, run.settings, graphs).bundle
+            trained = train(records, run.parts, run.settings, graphs)
         except SabatierError as error:
             name = ", ".join(f"{key} {value}" for key, value in run.labels.items())
             raise SabatierError(f"{name}: {error}") from None
+        bundle = trained.bundle
         outcome: dict[str, object] = {
             "train_seconds": time.process_time() - start,
             "train_rows": sum(source.labels for source in bundle.manifest.sources),
@@ -85,6 +86,8 @@ def _train_and_score(bench: Workbench, task: tuple[Path, Run]) -> tuple[Path, Ar
                 start = time.process_time()
                 table = evaluate(bundle, records, rows, built.graphs)
                 seconds = built.seconds + (time.process_time() - start) / len(rows)
+                if part == "valid":  # the finished model may have learnt from these rows too
+                    table = trained.validation
                 outcome[f"{part}/predict_ms"] = 1000 * seconds
                 outcome[f"{part}/rows"] = rows
                 outcome[f"{part}/values"] = table[["energy_eV", "sigma_eV"]].to_numpy().T

@@ -17,7 +17,7 @@ from sabatier.training.settings import Settings, resolve_settings
 class Run:
     """One training, scored on its 'valid' and 'test' parts."""
 
-    labels: dict[str, str | int | float]  # the columns that name it in the results
+    labels: dict[str, Any]  # the columns that name it in the results
     data: str  # a key of `Plan.datasets`
     parts: np.ndarray  # for each record 'train', 'valid', 'test', or anything else to leave it out
     settings: Settings
@@ -29,6 +29,7 @@ class Run:
 class Plan:
     datasets: dict[str, Records]
     runs: list[Run]
+    notes: list[str] = field(default_factory=list)  # on the data, for the report
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Results:
     # and predict_ms (CPU time for each structure, its graph included).
     scores: pd.DataFrame
     predictions: pd.DataFrame  # a row for each record too: its columns, energy_eV and sigma_eV
+
+    def of_part(self, part: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The scores and the predictions of one part."""
+        return tuple(table[table["part"] == part] for table in (self.scores, self.predictions))
 
 
 @dataclass(frozen=True)
