@@ -1,5 +1,6 @@
 """Independent tasks, run side by side: in local processes, or on a Ray cluster."""
 
+import logging
 import os
 import pickle
 import signal
@@ -250,7 +251,7 @@ def _connect(address: str) -> Any:
     try:
         if address != "auto":  # Ray itself would wait for minutes
             socket.create_connection((host.strip("[]"), int(port)), timeout=10).close()
-        ray.init(address, logging_level="error", log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except OSError as error:
         raise SabatierError(f"no Ray cluster answers at {address} ({error})") from None
     return ray

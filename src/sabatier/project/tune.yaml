@@ -1,0 +1,1 @@
+../../../pipelines/tune/params.yaml
