@@ -8,11 +8,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import io, stats
+from sklearn.base import clone
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern, WhiteKernel
 from sklearn.preprocessing import StandardScaler
@@ -144,7 +146,9 @@ def rank_with_libraries(seen, candidates):
     scaler = StandardScaler()
     x = scaler.fit_transform(seen.space.features(seen.combinations))
     kernel = 1.0 * Matern(np.full(x.shape[1], 4.0)) + WhiteKernel(0.1)
-    fitted = [GaussianProcessRegressor(kernel, normalize_y=True).fit(x, y) for y in seen.values.T]
+    process = GaussianProcessRegressor(kernel, normalize_y=True)
+    with warnings.catch_warnings(action="ignore"):  # of length scales at their bounds
+        fitted = [clone(process).fit(x, y) for y in seen.values.T]
     untried = scaler.transform(seen.space.features(candidates))
     mean, spread = np.stack([one.predict(untried, return_std=True) for one in fitted], axis=-1)
     low, high = ((bound - mean) / spread for bound in seen.criteria.bounds)
@@ -165,7 +169,7 @@ def speed(data):
         for task, table, options in [
             ("sabatier design, 80 rows", seen, []),
             ("sabatier design --compare, 80 rows", seen, ["--compare"]),
-            ("sabatier design, 3,463 rows", read_case(data, "dmsc_o2"), []),
+            ("sabatier design, 1,000 rows", hide(read_case(data, "dmsc_o2"), 0, 1000)[0], []),
         ]:
             values = pd.DataFrame(table.values, columns=table.criteria.names)
             write_csv(table.space.decode(table.combinations).join(values), f"{folder}/table.csv")

@@ -37,8 +37,10 @@ def _points(view: np.ndarray) -> np.ndarray:
 
 
 def _distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    squares = (first**2).sum(axis=1)[:, None] + (second**2).sum(axis=1) - 2 * first @ second.T
-    return np.sqrt(np.maximum(squares, 0))
+    squares = first @ (-2 * second.T)
+    squares += (first**2).sum(axis=1)[:, None]
+    squares += (second**2).sum(axis=1)
+    return np.sqrt(np.abs(squares, out=squares), out=squares)
 
 
 def matern(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -7,7 +7,8 @@ decide how much is additive, symmetric or particular to a category.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, optimize
+from scipy import linalg, optimize, sparse
+from threadpoolctl import threadpool_limits
 
 from sabatier.screening.design import kernels
 from sabatier.screening.design.space import Space
@@ -35,14 +36,18 @@ def _inverse(covariance: np.ndarray) -> tuple[np.ndarray, float]:
         return covariance, 0.0
     factor = linalg.cholesky(covariance, lower=True, check_finite=False)
     lower = linalg.lapack.dpotri(factor, lower=True)[0]
-    return lower + np.tril(lower, -1).T, np.log(factor.diagonal()).sum()
+    inverse = lower + lower.T
+    np.fill_diagonal(inverse, lower.diagonal())
+    return inverse, np.log(factor.diagonal()).sum()
 
 
 class Evidence:
     """The negative log posterior of the hyperparameters, whitened by their priors."""
 
     def __init__(self, space: Space, combinations: np.ndarray, outputs: np.ndarray) -> None:
-        elements = space.elements(combinations)
+        # Element kernels are computed once for each distinct set of elements.
+        elements, self.sets = np.unique(space.elements(combinations), axis=0, return_inverse=True)
+        self.members = sparse.csr_array(np.arange(len(elements))[:, None] == self.sets, dtype=float)
         self.scales = kernels.feature_scales(elements)
         self.views = kernels.views(space, elements, self.scales)
         self.labels = kernels.label_kernels(space, combinations, combinations)
@@ -60,7 +65,8 @@ class Evidence:
     def __call__(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         found, rows = self.unpack(point), len(self.outputs)
         views = [view * (self.scales / found.lengths) for view in self.views]
-        elements = np.array([*(kernels.matern(view, view) for view in views), self.labels[0]])
+        alike = [kernels.matern(view, view)[self.sets].take(self.sets, axis=1) for view in views]
+        elements = np.array([*alike, self.labels[0]])
         terms = (elements[:, None] * self.labels).reshape(-1, rows * rows)
         weights = found.weights.reshape(self.shape[0], -1)
         covariances = (weights @ terms).reshape(-1, rows, rows)
@@ -77,9 +83,10 @@ class Evidence:
 
         flat = slopes.reshape(len(slopes), -1)
         by_term = (weights.T @ flat).reshape(*self.shape[1:], rows, rows)
+        by_view = np.einsum("vlij,lij->vij", by_term[:-1], self.labels)
         by_length = [
-            kernels.matern_slopes(view, (slope * self.labels).sum(axis=0))
-            for view, slope in zip(views, by_term[:-1], strict=True)
+            kernels.matern_slopes(view, self.members @ (self.members @ slope).T)
+            for view, slope in zip(views, by_view, strict=True)
         ]
         by_weight = (flat @ terms.T * weights).ravel()
         by_noise = np.trace(slopes, axis1=1, axis2=2) * found.noise
@@ -99,14 +106,15 @@ def fit_hyperparameters(
     rows = fullest_rows(outputs, FITTING_ROWS)
     evidence = Evidence(space, combinations[rows], outputs[rows])
     start = np.zeros(len(evidence.centres))
-    best = optimize.minimize(
-        evidence,
-        start,
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(-6, 6)] * len(start),
-        options={"ftol": 1e-4, "maxiter": 40},
-    )
+    with threadpool_limits(1):  # on matrices this small, threads only wait for each other
+        best = optimize.minimize(
+            evidence,
+            start,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(-6, 6)] * len(start),
+            options={"ftol": 1e-4, "maxiter": 40},
+        )
     return evidence.unpack(best.x)
 
 

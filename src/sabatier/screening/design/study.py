@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from sabatier.data.cells import name_key
 from sabatier.data.tables import write_csv
@@ -95,7 +96,8 @@ def run_design(settings: DesignSettings, reading: Reading) -> Design:
     table = reading.table
     _check(table, scale=2 if settings.compare else 1)
     untried = table.space.untried(table.combinations, _choices(settings, reading))
-    validation = _validate(table, settings)
+    with threadpool_limits(1):
+        validation = _validate(table, settings)
     model = DesignModel(table)
     fitted = {name: fit_regressors(name, table) for name in {PAPER_CHOICE, validation.surrogate}}
 
