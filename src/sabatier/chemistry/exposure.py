@@ -36,7 +36,7 @@ def vacuum_gaps(structures: Structures) -> np.ndarray:
 
 def has_surface(structures: Structures) -> np.ndarray:
     """False for bulk crystals."""
-    return (vacuum_gaps(structures) > SMALLEST_VACUUM).any(axis=1)
+    return vacuum_gaps(structures).max(axis=1) > SMALLEST_VACUUM
 
 
 def buried_atoms(structures: Structures) -> np.ndarray:

@@ -84,6 +84,9 @@ class Adsorbate(CardPart):
     formula: str | None = None
     column: str | None = None  # a per-atom mask under another name
     tag: int | None = None
+    atoms: Annotated[list[int], BeforeValidator(_listed)] = Field(
+        default_factory=list
+    )  # -1 is last
     elements: Words = Field(default_factory=list)  # every atom of these
     site: Annotated[
         list[int] | str, BeforeValidator(lambda v: [v] if isinstance(v, int) else v)

@@ -99,10 +99,9 @@ def _download(url: str, target: Path, pin: Pin) -> str:
         received = Path(folder, "download")
         try:
             pooch.HTTPDownloader(timeout=TIMEOUT)(url, received, None)
-        except requests.HTTPError as error:
-            return f"HTTP {error.response.status_code}"
         except requests.RequestException as error:
-            return type(error).__name__
+            answer = error.response
+            return type(error).__name__ if answer is None else f"HTTP {answer.status_code}"
         with replacing(target) as scratch:
             if pin.members:
                 _repack(received, scratch, pin.members)

@@ -78,7 +78,7 @@ def _gather(cards: list[tuple[Card, Path]], files: list[dict[str, Path]], folder
     entries = []
     with filling(folder) as scratch:
         for (card, root), obtained in zip(cards, files, strict=True):
-            entry = {"card": card.model_dump(mode="json", exclude_defaults=True)}
+            entry: dict[str, object] = {"card": card.model_dump(mode="json", exclude_defaults=True)}
             if root == FOLDER and not obtained:  # the package's own place differs between machines
                 obtained = {name: root / name for reading in card.sets for name in reading.files}
             if obtained:

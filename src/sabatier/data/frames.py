@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from typing import IO
 
 from ase import Atoms
 
-from sabatier.data import limits, xyz
+from sabatier.data import cif, limits, xyz
 from sabatier.data.archives import is_archive, open_bytes, open_text, plain_name, unpacked
 from sabatier.errors import SabatierError
 
@@ -123,6 +122,8 @@ def naming_faults(place: Callable[[], str], format: str) -> Iterator[None]:
         yield
     except (SabatierError, PermissionError):
         raise
+    except cif.Disordered as error:
+        raise SabatierError(f"{place()}: {error}") from None
     except Exception as error:
         detail = str(error) or type(error).__name__
         raise SabatierError(
@@ -214,16 +215,10 @@ def _parse_file(path: Path, format: str) -> Iterator[Atoms]:
 def _parse_text(stream: IO[str], format: str) -> Iterator[Atoms]:
     from ase.io.formats import iread
 
-    if format != "cif":
+    if format == "cif":
+        yield from cif.parse(stream.read())
+    else:
         yield from iread(stream, ":", format, parallel=False)
-        return
-    with warnings.catch_warnings():
-        # ASE drops a short row, or merges atoms on one site, with only a warning.
-        warnings.simplefilter("ignore")
-        warnings.filterwarnings("error", "(?s).*(Wrong number|Incomplete|are equivalent)")
-        source = io.BytesIO(stream.read().encode("latin-1", "replace"))
-        frames = list(iread(source, ":", format, parallel=False))
-    yield from frames
 
 
 def _database_rows(path: Path, format: str) -> Iterator[Atoms]:
@@ -233,7 +228,7 @@ def _database_rows(path: Path, format: str) -> Iterator[Atoms]:
 
     if format == "json":
         with open_text(path) as stream:
-            rows = list(JSONDatabase(io.StringIO(stream.read())).select())
+            rows = list(JSONDatabase(io.StringIO(stream.read())).select())  # type: ignore[arg-type]
     else:
         rows = connect(path.absolute(), use_lock_file=False, type=_database_type(path)).select()
     for row in rows:
@@ -259,16 +254,5 @@ def _checked(frames: Iterator[Atoms], name: str, format: str) -> Iterator[Atoms]
                     f"{name}, frame {index} has {len(frame):,} atoms; "
                     f"the limit is {limits.MAX_ATOMS:,}"
                 )
-            for site, shares in frame.info.pop("occupancy", {}).items():
-                if len(shares) > 1 or not all(_is_full(share) for share in shares.values()):
-                    held = ", ".join(f"{symbol} {share}" for symbol, share in shares.items())
-                    raise SabatierError(
-                        f"{name}, frame {index}: site {site} has mixed or partial occupancy "
-                        f"({held}); give one ordered arrangement"
-                    )
             yield frame
             index += 1
-
-
-def _is_full(share: float | str) -> bool:
-    return isinstance(share, str) or share > 0.99  # CIF's '.' and '?' stand for the default, 1

@@ -56,7 +56,7 @@ def assign_parts(records: Records, settings: SplitSettings) -> np.ndarray:
         parts = np.where(listed != "", listed, np.where(scored, UNUSED, "train"))
         return np.where(fixed != "", fixed, parts).astype(str)
 
-    unit = _units(table, settings.method)
+    unit = split_units(table, settings.method)
     # A free row follows a fixed duplicate of it, into the most protected part.
     rank = pd.Series(pd.Index(PARTS).get_indexer(fixed))
     twin = rank.groupby(unit).transform("max").to_numpy()
@@ -101,7 +101,7 @@ def part_names(records: Records, parts: np.ndarray) -> np.ndarray:
     return names.astype(str)
 
 
-def _units(table: pd.DataFrame, method: str) -> np.ndarray:
+def split_units(table: pd.DataFrame, method: str) -> np.ndarray:
     """A number that rows share if they must stay together."""
     keys = [table[key] for key in SAME_STRUCTURE]
     if method == "composition":

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from ase.data import covalent_radii
 
+from sabatier.chemistry.adsorbates import IS_NON_METAL
 from sabatier.chemistry.bonds import BondKind, Bonds, find_bonds
-from sabatier.chemistry.elements import element_property, has_open_d_band
+from sabatier.chemistry.elements import ELEMENTS, element_property, has_open_d_band
 from sabatier.chemistry.exposure import buried_atoms, fractional
 from sabatier.chemistry.structures import Structures, formulas
 from sabatier.data.records import Records
@@ -27,7 +28,7 @@ def survey(structures: Structures) -> pd.DataFrame:
     """One row for each structure.
 
     `graph_hash` is equal for equal bond graphs, whatever the atom order or cell repetition.
-    `site_hash` is equal where host stoichiometry, adsorbate and its surroundings are.
+    `composition_hash` is equal for hosts with the same shares of the same elements.
     `geometry_hash` is equal for the same coordinates, in any order.
     """
     cuts = np.searchsorted(structures.offsets, np.arange(0, structures.offsets[-1], CHUNK_ATOMS))
@@ -45,7 +46,7 @@ def surveyed(records: Records) -> Records:
         found = survey(records.structures)
         table = table.assign(**{name: found[name] for name in found if name not in table})
     usual = {"set": table["source"], "origin": table["id"], "filtered": False}
-    usual |= {"run_functional": "", "cutoff": np.nan, "hubbard_u": ""}
+    usual |= {"run_functional": "", "cutoff": np.nan, "hubbard_u": "", "total_energy_per": "cell"}
     return replace(
         records, table=table.assign(**{k: v for k, v in usual.items() if k not in table})
     )
@@ -74,17 +75,21 @@ def _survey(structures: Structures) -> pd.DataFrame:
             "copies": bonds.copies,
             "atoms": structures.sizes,
             "host_atoms": structures.count(~marked),
+            "host_kind": _host_kinds(host),
             "composition_hash": stoichiometry.view(np.int64),
             **_site_columns(structures, atom, site, bonds.copies),
             "graph_hash": _mean_hash(structures, colours, everything).view(np.int64),
-            "site_hash": mix(_mean_hash(structures, colours, marked) + mix(stoichiometry)).view(
-                np.int64
-            ),
             "geometry_hash": _geometry_hash(structures).view(np.int64),
             "problem": problem,
             "problem_kind": kind,
         }
     )
+
+
+def _host_kinds(host: np.ndarray) -> np.ndarray:
+    others = host[:, ~has_open_d_band(np.arange(ELEMENTS))].any(axis=1)
+    metals = np.where(others, "metal", "transition metal")
+    return np.where(host[:, IS_NON_METAL].any(axis=1), "compound", metals).astype(object)
 
 
 def _site_columns(

@@ -3,7 +3,7 @@ licence: none stated
 citation: Tran and Ulissi, Nat. Catal. (2018); a third party's copy
 functional: RPBE
 files: selection.json
-adsorbate: {tag: 1, formula: H}
+adsorbate: {atoms: -1}  # the tags are all 0, and 27 hosts are hydrides
 adsorption_energy: energy
 id: "gaspy:{id}"
 group: "{mpid}"

@@ -74,7 +74,7 @@ def _is_adsorbate(
     extra: np.ndarray, given: np.ndarray | None, formula: np.ndarray | None, movable: np.ndarray
 ) -> np.ndarray:
     """Which rows of surplus atoms could be the adsorbate."""
-    possible = (extra >= 0).all(axis=1) & extra.any(axis=1)
+    possible = (extra.min(axis=1) >= 0) & (extra.max(axis=1) > 0)
     if given is not None:
         return possible & (extra == given).all(axis=1)
     if formula is not None:

@@ -146,6 +146,8 @@ def _mark(frame: Atoms, reading: Reading) -> bool:
         frame.arrays[MASK_KEY] = frame.arrays[how.column]
     elif how.tag is not None and len(set(frame.get_tags())) > 1:
         frame.arrays[MASK_KEY] = frame.get_tags() == how.tag
+    elif how.atoms:
+        frame.arrays[MASK_KEY] = np.isin(np.arange(len(frame)), np.mod(how.atoms, len(frame) or 1))
     elif how.elements:
         frame.arrays[MASK_KEY] = np.isin(frame.get_chemical_symbols(), how.elements)
     return MASK_KEY in frame.arrays

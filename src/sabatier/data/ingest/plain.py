@@ -25,7 +25,7 @@ SMALLEST_SET = 10  # rows; smaller files are judged together
 def read_plain(
     paths: list[Path], label: str | None, functional: str | None, adsorbate: str | None
 ) -> Records:
-    """The paths as one source for each functional, with a set for each path that is large enough."""
+    """The paths as one source for each functional, with a set for each large path."""
     names = [path.as_posix() for path in paths]
     reading = Reading(files=names, functional=functional, adsorbate=Adsorbate(formula=adsorbate))
     with Tree(Path()) as tree:

@@ -1,5 +1,6 @@
 """One card's files, as labelled records. A faulty row is kept, with its `problem`, for the gate."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from sabatier.chemistry.adsorbates import infer_adsorbates
 from sabatier.chemistry.elements import has_open_d_band
 from sabatier.data.cards import EV_PER_UNIT, Card, Reading
 from sabatier.data.ingest import joining
-from sabatier.data.ingest.keys import as_text, column, evaluate, fill, join_table, selected
+from sabatier.data.ingest.keys import as_text, column, fill, join_table, selected
 from sabatier.data.ingest.labels import adsorption_labels, note_problems
 from sabatier.data.ingest.loading import Loaded, load_files
 from sabatier.data.ingest.methods import UNSPECIFIED, functional_name
@@ -21,6 +22,10 @@ from sabatier.data.survey import survey
 from sabatier.data.tree import Tree
 from sabatier.errors import SabatierError
 
+FREE_ENERGY_KEY = re.compile(
+    r"(d|Δ|[dD]elta_?)?G(?![a-z])|(d|delta_?)g(?![a-z])|Gads|(?i:gibbs|free_energy)"
+)
+
 
 def read_source(card: Card, root: Path) -> Records:
     """Every set of the card, with paths taken from `root`."""
@@ -30,8 +35,13 @@ def read_source(card: Card, root: Path) -> Records:
         except SabatierError as fault:
             raise SabatierError(f"{card.name}: {fault}") from None
     records = Records.concatenate(sets)
-    names = {name: records.table[name].replace("", card.name) for name in ("source", "set")}
-    return replace(records, table=records.table.assign(**names))
+    table, source = records.table, card.name
+    if len({reading.functional for reading in card.sets if not reading.source}) > 1:
+        source = card.name + "-" + table["functional"]
+    table = table.assign(source=table["source"].mask(table["source"] == "", source))
+    return replace(
+        records, table=table.assign(set=table["set"].mask(table["set"] == "", table["source"]))
+    )
 
 
 def load_set(reading: Reading, tree: Tree) -> Loaded:
@@ -57,7 +67,7 @@ def label_set(loaded: Loaded, reading: Reading, tree: Tree) -> Records:
     table = survey(structures)
     table = pd.concat([_identity(values, reading), table, _method(values, reading)], axis=1)
     scale = EV_PER_UNIT[reading.units]
-    table["e_total"] = np.nan
+    table["e_total"], table["total_energy_per"] = np.nan, reading.total_energy_per
     if reading.total_energy or reading.hosts:
         with np.errstate(divide="ignore", invalid="ignore"):  # an empty frame is refused below
             table["e_total"] = joining.total_energies(loaded, reading) * scale / structures.sizes
@@ -118,7 +128,12 @@ def _method(values: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     stated = values.reindex(columns=["_functional", "_cutoff", "_hubbard_u", "label_kind"])
     recorded = as_text(stated["_functional"])
     declared = reading.functional and functional_name(reading.functional)
-    kind = as_text(stated["label_kind"]).str.lower().str.replace(" ", "_").replace("", "energy")
+    key = reading.adsorption_energy or ""
+    # A key such as RPBE_adsorp is a label computed afterwards, on another functional's run.
+    if declared and declared.lower() in re.split(r"[^a-z0-9]+", key.lower()):
+        recorded[:] = ""
+    usual = "free_energy" if FREE_ENERGY_KEY.match(key) else "energy"
+    kind = as_text(stated["label_kind"]).str.lower().str.replace(" ", "_").replace("", usual)
     return pd.DataFrame(
         {
             "functional": declared or recorded.replace("", UNSPECIFIED),
@@ -134,6 +149,5 @@ def _note_other_problems(table: pd.DataFrame, values: pd.DataFrame, has_d_band: 
     if "_converged" in values:
         failed = as_text(values["_converged"]).str.lower().isin(["false", "f", "no", "0"])
         note_problems(table, failed.to_numpy(), "unconverged", "the run did not converge")
-    note_problems(table, np.isinf(table["e_total"]), "label", "the total energy is infinite")
     unlabelled = table["e_ads"].isna() & table["e_total"].isna() & ~has_d_band
     note_problems(table, unlabelled.to_numpy(), "label", "it has no label")
