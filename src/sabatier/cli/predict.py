@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from sabatier.cli.common import FunctionalOption, ModelOption
+from sabatier.cli.common import AdsorbateOption, FunctionalOption, ModelOption
 from sabatier.cli.scaling import AddressOption, WorkersOption
 from sabatier.errors import SabatierError
 
@@ -16,10 +16,7 @@ app = typer.Typer(add_completion=False)
 def predict(
     files: Annotated[list[Path], typer.Argument(help="Structure files that ASE can read.")],
     model: ModelOption = None,
-    adsorbate: Annotated[
-        str | None,
-        typer.Option(metavar="FORMULA", help="The adsorbate, where the file does not mark it."),
-    ] = None,
+    adsorbate: AdsorbateOption = None,
     functional: FunctionalOption = None,
     out: Annotated[Path | None, typer.Option(help="Write the CSV here, not to stdout.")] = None,
     workers: WorkersOption = None,
@@ -30,7 +27,7 @@ def predict(
     A structure that the model cannot answer for gets no number, its `problem` names the cause,
     and the exit status is 1.
     """
-    from sabatier.data.tables import write_csv
+    from sabatier.data.csv_writer import write_csv
     from sabatier.files import replacing
     from sabatier.progress import say, track
     from sabatier.screening.bulk import predict_files
@@ -38,8 +35,12 @@ def predict(
     for file in files:
         if not file.exists():
             raise SabatierError(f"{file} does not exist")
+        if not (file.is_file() or file.is_dir()):
+            raise SabatierError(f"{file} is a pipe or a device; save the structures to a file")
         if out and out.exists() and out.samefile(file):
             raise SabatierError(f"--out would overwrite the input {file}")
+    if out and out.is_dir():
+        raise SabatierError(f"--out {out} is a folder; name a file, such as {out / 'energies.csv'}")
     tables = predict_files(files, model, adsorbate, functional, workers, address)
     rows = refused = 0
     with ExitStack() as stack:
@@ -49,6 +50,7 @@ def predict(
             stream = stack.enter_context(scratch.open("w", encoding="utf-8", newline=""))
         for table in track(tables, "Predicting"):
             write_csv(table.round(6), stream, header=rows == 0)
+            stream.flush()  # so that a full disk is an error here, and rows arrive as they are done
             rows += len(table)
             refused += int((table["problem"] != "").sum())
     if refused:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from sabatier.cli.common import SetOption
+from sabatier.cli.common import AdsorbateOption, LabelFunctionalOption, LabelOption, SetOption
 from sabatier.cli.scaling import AddressOption, WorkersOption
 from sabatier.errors import SabatierError
 
@@ -24,16 +24,9 @@ def tune(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="The network. Default: be-ogcnn.")
     ] = None,
-    label: Annotated[
-        str | None, typer.Option(metavar="KEY", help="A structure file's adsorption-energy key.")
-    ] = None,
-    functional: Annotated[
-        str | None, typer.Option(help="The functional of a structure file's labels.")
-    ] = None,
-    adsorbate: Annotated[
-        str | None,
-        typer.Option(metavar="FORMULA", help="The adsorbate, where the file does not mark it."),
-    ] = None,
+    label: LabelOption = None,
+    functional: LabelFunctionalOption = None,
+    adsorbate: AdsorbateOption = None,
     preset: Annotated[str | None, typer.Option(help="quick, weights, speed or paper.")] = None,
     params: Annotated[
         Path | None, typer.Option(help=f"The space. Default: {SWEEP}, or the packaged copy.")
