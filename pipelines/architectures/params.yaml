@@ -18,6 +18,11 @@ presets:
     models: [be-ogcnn, be-cgcnn, be-icgcnn, whole-graph-readout, sitenet]
     seeds: 5
     test: 0.2
+    variants:
+      be-ogcnn: {model: {width: 32, depth: 2}}
+      be-cgcnn: {model: {width: 32, depth: 2}}
+      be-icgcnn: {model: {width: 32, depth: 2}}
+      whole-graph-readout: {model: {width: 32, depth: 2}}
   paper:  # the authors' 4,254 clusters with their split, and their widths. It wants a GPU.
     data: {dataset: paper}
     models: [be-ogcnn, be-cgcnn, be-icgcnn, whole-graph-readout, sitenet, allegro, alignn]

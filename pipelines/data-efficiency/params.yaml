@@ -6,14 +6,14 @@ seeds: 20
 
 data:
   bulk: 1000
-split: {method: group, valid: 0.06, test: 0.3}  # by slab
+split: {method: group, valid: 0.06, test: 0.2}  # by slab
 
 presets:
   quick:
     data: {dataset: hea_rpbe+clusters, sets: [H]}
-    sizes: [40, 80, 160]
+    sizes: [50, 100, 200]
     variants:
-      be-ogcnn: {model: {width: 16, depth: 2}, train: {learning_rate: 0.01}}
+      be-ogcnn: {model: {width: 16, depth: 2}, train: {batch_size: 16, learning_rate: 0.01}}
     train: {epochs: 30}
   paper:  # H on slabs under RPBE, as in the paper's slice of OC20. It wants a GPU.
     data: {dataset: hea_rpbe+gaspy_h+clusters, sets: [H, gaspy_h]}

@@ -10,6 +10,8 @@ data:
 presets:
   quick:
     data: {dataset: clusters}
+    variants:
+      be-ogcnn: {model: {width: 32, depth: 2}}
   paper:  # the authors' 9,390 clusters and slabs, and their widths. It wants a GPU.
     data: {dataset: paper}
     variants:

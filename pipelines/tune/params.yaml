@@ -16,27 +16,23 @@ space:
       d_band: {low: 0.03, high: 10, log: true}
       total_energy: {low: 0.03, high: 10, log: true}
 
+trials: 16
+folds: 3
+confirm: 8  # fresh pairs of runs, which set the best trial against the start
 round_size: 4  # trials proposed together; give a cluster as many as it has cores
 seed: 0
 
 presets:
   quick:
-    trials: 16
-    folds: 3
-    confirm: 8
-    train: {epochs: 40}
+    model: {width: 32, depth: 2}
+    train: {epochs: 60}
   weights:  # what the task weights alone can gain
     vary: [train.weights]
-    trials: 16
-    folds: 3
-    confirm: 8
-    train: {epochs: 40}
+    model: {width: 32, depth: 2}
   speed:
     objectives: error-and-speed
-    trials: 16
-    folds: 3
-    confirm: 8
-    train: {epochs: 40}
+    model: {width: 32, depth: 2}
+    train: {epochs: 60}
   paper:  # starts from the paper's widths and schedule. It wants a GPU.
     trials: 100
     folds: 5
