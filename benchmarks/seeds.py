@@ -19,7 +19,8 @@ READING = ["--label", "e_ads", "--functional", "PBE"]
 
 
 def settings_of(seed: int):
-    from sabatier.training.settings import parse_assignments, resolve_settings
+    from sabatier.options import parse_assignments
+    from sabatier.training.settings import resolve_settings
 
     return resolve_settings(parse_assignments([*SMALL, f"train.seed={seed}"]))
 

@@ -1,5 +1,6 @@
 """Writing results so that a crash never leaves half of one, and reading them back."""
 
+import glob
 import hashlib
 import json
 import os
@@ -16,11 +17,35 @@ import safetensors.numpy
 from sabatier.errors import SabatierError
 
 
+def _fresh_scratch(parent: Path, name: str) -> Path:
+    """This process's scratch path for `name`. What killed writers left for it is removed."""
+    for left in parent.glob(f".partial-*-{glob.escape(name)}"):
+        from psutil import pid_exists
+
+        _, writer, rest = left.name.split("-", 2)
+        is_ours = rest == name and writer.isdecimal()
+        # In a container every run may have the same process number.
+        if is_ours and (int(writer) == os.getpid() or not pid_exists(int(writer))):
+            _remove(left)
+    return parent / f".partial-{os.getpid()}-{name}"
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path, which becomes the file `path` once the block ends without error."""
+    if path.exists() and not path.is_file():  # a device or a pipe is written to, never replaced
+        yield path
+        return
+    path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    scratch = _fresh_scratch(path.parent, path.name)
     try:
         yield scratch
         scratch.replace(path)
@@ -35,8 +60,11 @@ def filling(folder: Path) -> Iterator[Path]:
     Entries of `folder` under other names are the user's, and stay.
     """
     folder = folder.resolve()
-    scratch = folder.with_name(f".partial-{os.getpid()}-{folder.name}")
-    scratch.mkdir(parents=True, exist_ok=True)
+    # The parent of a folder that exists, such as the user's home, need not be writable.
+    scratch = _fresh_scratch(folder.parent, folder.name)
+    if folder.is_dir():
+        scratch = _fresh_scratch(folder, folder.name)
+    scratch.mkdir(parents=True)
     try:
         yield scratch
         folder.mkdir(exist_ok=True)

@@ -1,5 +1,6 @@
 """Strict, immutable option sets, read from YAML."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -36,3 +37,39 @@ def read_yaml(path: Path) -> dict[str, Any]:
     if not isinstance(values, dict):
         raise SabatierError(f"{path} must hold 'key: value' lines")
     return values
+
+
+def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for key, value in layer.items():
+            if isinstance(value, Mapping):
+                beneath = merged.get(key)
+                merged[key] = merge(beneath if isinstance(beneath, dict) else {}, value)
+            elif value is not None:
+                merged[key] = value
+    return merged
+
+
+def nest(dotted: Mapping[str, Any]) -> dict[str, Any]:
+    """{'a.b': 1} as {'a': {'b': 1}}."""
+    layers = []
+    for key, value in dotted.items():
+        for part in reversed(key.split(".")):
+            value = {part: value}
+        layers.append(value)
+    return merge(*layers)
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` texts as one nested layer."""
+    dotted = {}
+    for assignment in assignments:
+        key, _, text = assignment.partition("=")
+        if not text.strip():
+            raise SabatierError(f"--set {assignment}: write KEY=VALUE, such as train.epochs=50")
+        try:
+            dotted[key.strip()] = yaml.safe_load(text)
+        except yaml.YAMLError:
+            raise SabatierError(f"--set {assignment}: the value is not valid YAML") from None
+    return nest(dotted)

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from sabatier.errors import SabatierError
+from sabatier.options import merge
 from sabatier.training.presets import read_params
-from sabatier.training.settings import merge
 from sabatier.training.studies import datasets, geometry
 from sabatier.training.studies.runner import run_plan
 from sabatier.training.studies.table import study_class

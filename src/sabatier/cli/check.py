@@ -45,7 +45,7 @@ def check(
         raise SabatierError(f"--out {out} is a file; name a folder")
     asked = {}
     if assignments:  # this import brings PyTorch, which nothing else here needs
-        from sabatier.training.settings import parse_assignments
+        from sabatier.options import parse_assignments
 
         asked = parse_assignments(assignments)
     settings = GateSettings.parse(asked.pop("gate", {}), "gate")

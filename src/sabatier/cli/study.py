@@ -30,9 +30,9 @@ def study(
     address: AddressOption = None,
 ) -> None:
     """Train a study's models, and write its tables and figures. A stopped study resumes."""
+    from sabatier.options import parse_assignments
     from sabatier.progress import say
     from sabatier.training.presets import read_params
-    from sabatier.training.settings import parse_assignments
     from sabatier.training.studies.runner import run_plan
     from sabatier.training.studies.table import study_class
 

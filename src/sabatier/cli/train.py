@@ -35,9 +35,10 @@ def train(
     from sabatier.data.sources import load_sources
     from sabatier.data.splits import SplitSettings, assign_parts, check_split
     from sabatier.loading import open_bundle
+    from sabatier.options import parse_assignments
     from sabatier.progress import say
     from sabatier.training.results import save_results
-    from sabatier.training.settings import fine_tuning_settings, parse_assignments, resolve_settings
+    from sabatier.training.settings import fine_tuning_settings, resolve_settings
     from sabatier.training.train import train as train_model
 
     if out.exists() and not out.is_dir():

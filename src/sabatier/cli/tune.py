@@ -51,12 +51,11 @@ def tune(
     from sabatier.data.gate import GateSettings, run_gate
     from sabatier.data.sources import load_sources
     from sabatier.data.splits import SplitSettings
-    from sabatier.options import read_yaml
+    from sabatier.options import merge, nest, parse_assignments, read_yaml
     from sabatier.progress import say
     from sabatier.reports.study import readable, write_summary
     from sabatier.tracking.studies import SweepLog
     from sabatier.training.presets import read_params
-    from sabatier.training.settings import merge, nest, parse_assignments
     from sabatier.training.studies.datasets import load_dataset
     from sabatier.training.sweep.outcome import choose, confirm, summarise
     from sabatier.training.sweep.params_file import write_params

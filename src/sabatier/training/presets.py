@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sabatier.errors import SabatierError
-from sabatier.options import read_yaml
-from sabatier.training.settings import merge
+from sabatier.options import merge, read_yaml
 
 
 def read_params(path: Path, preset: str | None, asked: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,10 +1,9 @@
 """The keys of params.yaml that shape one training run, and how their layers combine."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import yaml
 from pydantic import Field
 
 from sabatier.chemistry.bonds import BondRule
@@ -12,7 +11,7 @@ from sabatier.errors import SabatierError
 from sabatier.models.bundle import Manifest
 from sabatier.models.network import Network, NetworkSettings
 from sabatier.models.table import network_class
-from sabatier.options import Options
+from sabatier.options import Options, merge
 
 DEFAULT_MODEL = "sitenet"
 FINE_TUNING = {"train": {"epochs": 40, "learning_rate": 5e-4}}
@@ -103,37 +102,3 @@ def fine_tuning_settings(start: Manifest, *layers: Mapping[str, Any]) -> Setting
     return settings
 
 
-def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        for key, value in layer.items():
-            if isinstance(value, Mapping):
-                beneath = merged.get(key)
-                merged[key] = merge(beneath if isinstance(beneath, dict) else {}, value)
-            elif value is not None:
-                merged[key] = value
-    return merged
-
-
-def nest(dotted: Mapping[str, Any]) -> dict[str, Any]:
-    """{'a.b': 1} as {'a': {'b': 1}}."""
-    layers = []
-    for key, value in dotted.items():
-        for part in reversed(key.split(".")):
-            value = {part: value}
-        layers.append(value)
-    return merge(*layers)
-
-
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """`KEY=VALUE` texts as one nested layer."""
-    dotted = {}
-    for assignment in assignments:
-        key, _, text = assignment.partition("=")
-        if not text.strip():
-            raise SabatierError(f"--set {assignment}: write KEY=VALUE, such as train.epochs=50")
-        try:
-            dotted[key.strip()] = yaml.safe_load(text)
-        except yaml.YAMLError:
-            raise SabatierError(f"--set {assignment}: the value is not valid YAML") from None
-    return nest(dotted)

@@ -13,7 +13,8 @@ from sabatier.cli.stages import layout
 from sabatier.errors import SabatierError
 from sabatier.files import sha256, write_json
 from sabatier.models.table import network_class
-from sabatier.training.settings import SECTIONS, Settings, merge, resolve_settings
+from sabatier.options import merge
+from sabatier.training.settings import SECTIONS, Settings, resolve_settings
 
 SOURCE = Path(__file__).parents[3]
 

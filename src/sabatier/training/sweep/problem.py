@@ -10,10 +10,10 @@ from pydantic import Field
 from sabatier.data.records import Records
 from sabatier.data.splits import SplitSettings, assign_parts, check_split, split_units
 from sabatier.errors import SabatierError
-from sabatier.options import Options
+from sabatier.options import Options, merge
 from sabatier.progress import say
 from sabatier.training.fingerprint import code_fingerprint, fingerprint
-from sabatier.training.settings import Settings, merge, resolve_settings
+from sabatier.training.settings import Settings, resolve_settings
 from sabatier.training.studies.tasks import AUXILIARY, labelled_tasks, with_tasks
 from sabatier.training.sweep.space import Space, read_space
 

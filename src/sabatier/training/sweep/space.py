@@ -12,8 +12,8 @@ from optuna.distributions import (
 )
 
 from sabatier.errors import SabatierError
-from sabatier.options import Options
-from sabatier.training.settings import Settings, nest, resolve_settings
+from sabatier.options import Options, nest
+from sabatier.training.settings import Settings, resolve_settings
 
 Space = dict[str, BaseDistribution]
 FIXED = ("model.name", "model.preset", "train.seed")
