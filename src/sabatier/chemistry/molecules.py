@@ -15,7 +15,7 @@ from sabatier.chemistry.vectors import cross, unit
 from sabatier.errors import SabatierError
 
 MOST_ATOMS = 100
-BEND = np.radians(60)  # O and S bind through a lone pair, so what they carry leans over
+BEND = np.radians(60)  # O and S bind through a lone pair, so what they carry may lean over
 
 ALIASES = {
     "CHO": "HCO", "CH2O": "H2CO", "CH2OH": "H2COH", "OCH3": "CH3O",
@@ -108,7 +108,8 @@ class Molecule:
                 up = unit(outward)
                 if element_property("group")[self.numbers[atom]] == 16:
                     lean = _across(up, [-arms.sum(axis=0), thinnest, longest])
-                    up = np.cos(BEND) * up - np.sin(BEND) * lean
+                    frame = _frame(np.cos(BEND) * up - np.sin(BEND) * lean, [longest, thinnest])
+                    poses.append(Pose(atom, "tilted", arms @ frame.T))
                 poses.append(Pose(atom, "standing", arms @ _frame(up, [longest, thinnest]).T))
             if lies or not stands:
                 poses.append(Pose(atom, "flat", arms @ _frame(thinnest, [longest]).T))

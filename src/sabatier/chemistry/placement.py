@@ -23,6 +23,7 @@ TOUCHING, APART = 0.1, BondRule().tolerance + 0.05  # the least gap with a bond,
 SATURATED_GAP = 1.2  # of a carbon with four neighbours
 LOWEST_HEIGHT = 0.55  # Å over the site's atoms, however wide the hollow
 MOST_LIFT = 2.5  # Å; a molecule that has to rise further does not fit
+SPARE_LIFT = 0.15  # Å; one that stands on an atom keeps the orientations that sit lowest
 TURNS = 6  # about a top or threefold site; bridges and squares have four
 SIGNATURE_REACH, SAME_SIGNATURE = 6.0, 3e-3
 DISTANCES_PER_BLOCK = 200_000
@@ -69,7 +70,10 @@ def place(sites: Sites, molecule: Molecule, poses: list[Pose]) -> Placements:
     is_anchored = ~saturated[binding]  # those are at their own bond length already
     clearance[is_anchored, binding[is_anchored]] = molecule.radii[binding[is_anchored]] - 0.2
 
-    near = Neighbourhoods(sites.host, molecule.distances.max() + SIGNATURE_REACH + 1)
+    stands = np.array([poses[index].name != "flat" for index in pose])
+    rivals = (binding[:, None] == binding) & stands[:, None] & stands
+
+    near = Neighbourhoods(sites.host, molecule)
     kept = (turn < turns) & _misses_own_images(sites.host, molecule, positions)
     step = max(1, DISTANCES_PER_BLOCK // (clearance.size * 64))
     for start in range(0, len(sites), step):
@@ -77,7 +81,8 @@ def place(sites: Sites, molecule: Molecule, poses: list[Pose]) -> Placements:
         numbers, points = near.around(starts[rows, 0])
         lift = _lift(positions[rows], normal[rows, 0], clearance, numbers, points)
         positions[rows] += lift[..., None, None] * normal[rows, None]
-        kept[rows] &= lift <= MOST_LIFT
+        least = np.where(rivals & kept[rows, None], lift[:, None], np.inf).min(axis=2)
+        kept[rows] &= lift <= np.minimum(least + SPARE_LIFT, MOST_LIFT)
         marks = signatures(molecule, positions[rows], numbers, points)
         twins = are_alike(marks[:, :, None], marks[:, None]) & kept[rows, None]
         kept[rows] &= ~np.tril(twins, -1).any(axis=2)
@@ -144,10 +149,14 @@ def _forward(sites: Sites) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Neighbourhoods:
-    """The host's atoms, periodic images included, within `reach` of any point on its surface."""
+    """The host's atoms, periodic images included, that a molecule at some point can feel."""
 
     host: Host
-    reach: float
+    molecule: Molecule
+
+    @property
+    def reach(self) -> float:
+        return self.molecule.distances.max() + SIGNATURE_REACH + 1
 
     @cached_property
     def tree(self) -> KDTree:

@@ -79,6 +79,9 @@ def find_sites(atoms: Atoms, side: Side = "upper") -> Sites:
     rim = rim[np.argsort(face[rim // 3], kind="stable")]
     faces, sizes = np.unique(face[rim // 3], return_counts=True)
     face_normal = unit(sum_by(face, areas)[faces])
+    # A face of several triangles may be folded, and then only the probe shows where the room is.
+    toward = unit(sum_by(face[rim // 3], surface.probes.take(rim, axis=0))[faces])
+    face_normal[sizes > 3] = unit(toward + face_normal / 2)[sizes > 3]
 
     first_face = len(tops) + len(bridges)
     members = np.full((first_face + len(faces), sizes.max(initial=2)), -1)

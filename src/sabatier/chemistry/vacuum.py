@@ -13,7 +13,7 @@ from sabatier.chemistry.structures import Structures
 from sabatier.errors import SabatierError
 
 THINNEST_VACUUM = 5.0  # Å; the layers of any crystal, graphite included, are closer
-DFT_VACUUM = 12.0  # Å between periodic images in a structure written for DFT
+DFT_VACUUM, ENOUGH_VACUUM = 12.0, 8.0  # Å between images in a structure written for DFT
 MOST_ATOMS = 200_000
 
 
@@ -80,11 +80,20 @@ class Host:
         return np.stack(np.meshgrid(*steps, indexing="ij"), axis=-1).reshape(-1, 3) @ self.lattice
 
     def dft_box(self, adsorbates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """A periodic cell with vacuum around the host and these points, and the move into it."""
+        """A periodic cell with vacuum around the host and these points, and the move into it.
+
+        The host's own cell stays if it has room, so that earlier calculations remain comparable.
+        """
+        points = np.vstack([self.positions, adsorbates.reshape(-1, 3)])
+        if np.linalg.det(self.cell) > 1e-6:
+            inverse = np.linalg.inv(self.cell)
+            gaps = (1 - np.ptp(points @ inverse, axis=0)) / np.linalg.norm(inverse, axis=0)
+            if (gaps[~self.periodic] >= ENOUGH_VACUUM).all():
+                return self.cell, np.zeros(3)
         open_axes = self.lattice[~self.periodic]
         if self.form == "slab":
             open_axes = open_axes * np.sign(np.linalg.det(self.lattice))
-        heights = np.vstack([self.positions, adsorbates.reshape(-1, 3)]) @ open_axes.T
+        heights = points @ open_axes.T
         cell = self.lattice.copy()
         cell[~self.periodic] = open_axes * (np.ptp(heights, axis=0) + DFT_VACUUM)[:, None]
         return cell, (DFT_VACUUM / 2 - heights.min(axis=0)) @ open_axes

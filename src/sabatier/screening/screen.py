@@ -22,6 +22,7 @@ from sabatier.ragged import offsets_of
 from sabatier.screening.predict import unanswered
 from sabatier.screening.scoring import score_placements
 from sabatier.screening.shipped import default_bundle
+from sabatier.screening.window import Window
 
 HYDROGEN_FREE_ENERGY = 0.24  # eV from ΔE_H to ΔG_H: zero-point energy and entropy at 300 K
 NO_ROOM = "the molecule does not fit at this site"
@@ -55,6 +56,11 @@ class Screening:
             return None
         return 0.0 if "free energy" in self.reference else HYDROGEN_FREE_ENERGY
 
+    @property
+    def near_optimal(self) -> Window | None:
+        shift = self.free_energy_shift
+        return None if shift is None else Window.near_optimal(shift)
+
     @cached_property
     def site_formulas(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct formulas of the sites' atoms, and each row's index among them."""
@@ -79,7 +85,9 @@ class Screening:
             "kind": _text(KINDS, self.sites.kind[site]),
             "atoms": pd.array(pc.binary_join(lists, " "), dtype="str"),
             "elements": _text(*self.site_formulas),
-            **{"x": x, "y": y, "z": z},
+            "x": x,
+            "y": y,
+            "z": z,
             **{name: scores.pop(name) for name in ("energy_eV", "sigma_eV")},
         }
         if self.free_energy_shift is not None:
@@ -126,7 +134,7 @@ def screen(
             f"{molecule.name} fits at no site without touching the host or its own periodic "
             "image; repeat the cell"
         )
-    bundle = bundle or default_bundle(host.numbers, molecule.numbers)
+    bundle = bundle or default_bundle(molecule.numbers)
     scores = score_placements(
         bundle, sites.host.to_atoms(), molecule.numbers, placed.positions, functional
     )

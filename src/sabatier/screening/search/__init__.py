@@ -1,0 +1,1 @@
+"""Searching alloy compositions and arrangements for sites in an energy window."""
