@@ -34,6 +34,6 @@ def _coloured(one: Graphs) -> nx.MultiGraph:
     links.add_nodes_from((node, {"own": str(own)}) for node, own in enumerate(features))
     ends = zip(one.edges["centre"].tolist(), one.edges["neighbour"].tolist(), strict=True)
     links.add_edges_from((first, second) for first, second in ends if first <= second)
-    hashes = nx.weisfeiler_lehman_subgraph_hashes(links, node_attr="own")
+    hashes = nx.weisfeiler_lehman_subgraph_hashes(nx.Graph(links), node_attr="own")
     nx.set_node_attributes(links, {node: found[-1] for node, found in hashes.items()}, "colour")
     return links

@@ -10,6 +10,9 @@ STUDIES = {
     "data-efficiency": "data_efficiency:DataEfficiency",
     "size-transfer": "size_transfer:SizeTransfer",
     "geometry": "geometry:Geometry",
+    "game-net": "game_net:GameNetStudy",
+    "lei": "lei:Lei",
+    "leaderboard": "leaderboard:Leaderboard",
 }
 
 
