@@ -5,9 +5,14 @@ stages:
     cmd: scripts/sabatier stage plan
     deps:
       - src/sabatier/cli/stages/plan.py
-      - src/sabatier/chemistry
+      - src/sabatier/chemistry/bonds.py
+      - src/sabatier/chemistry/elements.csv
+      - src/sabatier/chemistry/elements.py
+      - src/sabatier/chemistry/neighbours.py
+      - src/sabatier/chemistry/structures.py
       - src/sabatier/graphs
       - src/sabatier/models
+      - src/sabatier/ragged.py
       - src/sabatier/training/settings.py
     params: [runs, model, graph, train]
     outs:
@@ -30,8 +35,26 @@ stages:
     deps:
       - outputs/raw
       - src/sabatier/cli/stages/ingest.py
-      - src/sabatier/chemistry
-      - src/sabatier/data
+      - src/sabatier/chemistry/adsorbates.py
+      - src/sabatier/chemistry/bonds.py
+      - src/sabatier/chemistry/elements.csv
+      - src/sabatier/chemistry/elements.py
+      - src/sabatier/chemistry/exposure.py
+      - src/sabatier/chemistry/neighbours.py
+      - src/sabatier/chemistry/structures.py
+      - src/sabatier/data/archives.py
+      - src/sabatier/data/cards.py
+      - src/sabatier/data/cells.py
+      - src/sabatier/data/cif.py
+      - src/sabatier/data/frames.py
+      - src/sabatier/data/headers.py
+      - src/sabatier/data/ingest
+      - src/sabatier/data/records.py
+      - src/sabatier/data/sources.py
+      - src/sabatier/data/survey.py
+      - src/sabatier/data/tables.py
+      - src/sabatier/data/tree.py
+      - src/sabatier/data/xyz.py
     outs:
       - outputs/records
 
@@ -41,8 +64,18 @@ stages:
     deps:
       - outputs/records
       - src/sabatier/cli/stages/validate.py
-      - src/sabatier/chemistry
-      - src/sabatier/data
+      - src/sabatier/chemistry/adsorbates.py
+      - src/sabatier/chemistry/bonds.py
+      - src/sabatier/chemistry/elements.csv
+      - src/sabatier/chemistry/elements.py
+      - src/sabatier/chemistry/exposure.py
+      - src/sabatier/chemistry/neighbours.py
+      - src/sabatier/chemistry/structures.py
+      - src/sabatier/data/gate
+      - src/sabatier/data/records.py
+      - src/sabatier/data/survey.py
+      - src/sabatier/reports/gate.py
+      - src/sabatier/reports/templates/gate.html.j2
     params: [gate]
     outs:
       - outputs/checked
@@ -55,8 +88,13 @@ stages:
       - outputs/checked
       - outputs/plan/graphs.json
       - src/sabatier/cli/stages/graphs.py
-      - src/sabatier/chemistry
+      - src/sabatier/chemistry/bonds.py
+      - src/sabatier/chemistry/elements.csv
+      - src/sabatier/chemistry/elements.py
+      - src/sabatier/chemistry/neighbours.py
+      - src/sabatier/chemistry/structures.py
       - src/sabatier/graphs
+      - src/sabatier/ragged.py
     outs:
       - outputs/graphs
 
@@ -67,7 +105,7 @@ stages:
       - data  # split.files may lie here
       - outputs/checked
       - src/sabatier/cli/stages/split.py
-      - src/sabatier/data
+      - src/sabatier/data/splits.py
     params: [split]
     outs:
       - outputs/split.csv
@@ -83,6 +121,7 @@ stages:
         - outputs/plan/runs/${key}.json
         - outputs/split.csv
         - src/sabatier/cli/stages/train.py
+        - src/sabatier/chemistry/elements.csv
         - src/sabatier/models/bundle.py
         - src/sabatier/models/card.py
         - src/sabatier/models/domain.py
@@ -104,11 +143,13 @@ stages:
     desc: Compare the runs, and name the best by validation.
     cmd: scripts/sabatier stage evaluate
     deps:
-      - outputs/plan/runs
+      - outputs/gate/counts.json
       - outputs/raw/dataset.json
       - outputs/runs
       - src/sabatier/cli/stages/evaluate.py
       - src/sabatier/reports/training_plots.py
+      - src/sabatier/training/metrics.py
+    params: [runs]
     outs:
       - outputs/plots
     metrics:

@@ -7,6 +7,7 @@ dataset: [clusters, starter]
 
 gate:
   max_quarantined: null  # the share of a source that may be set aside before the gate stops
+  accept: []  # failed checks that you have looked into, by their names in the report
 
 split:
   method: random  # or composition, group, size, kfold, files

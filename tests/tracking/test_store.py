@@ -67,7 +67,9 @@ def test_a_run_holds_what_was_logged(project):
     with open_store() as client:
         data = client.get_run(run).data
         assert data.params == {"model.width": "8"}
-        assert data.metrics == {"valid.mae": 0.1, "loss": 1}
+        assert data.metrics == pytest.approx(
+            {"valid.mae": 0.1, "valid.r2": float("nan"), "loss": 1}, nan_ok=True
+        )
         assert len(client.get_metric_history(run, "loss")) == 1200
         assert [file.path for file in client.list_artifacts(run)] == ["note.txt"]
         assert client.get_parent_run(run).info.run_id == parent

@@ -1,4 +1,5 @@
 import importlib
+import re
 from enum import StrEnum
 from typing import Annotated
 
@@ -21,4 +22,10 @@ def stage(
     if (name == "train") != (run is not None):
         raise SabatierError("the stage train takes the name of a run, and no other stage does")
     module = importlib.import_module(f"sabatier.cli.stages.{name}")
-    module.run(*([] if run is None else [run]))
+    try:
+        module.run(*([] if run is None else [run]))
+    except SabatierError as error:
+        # DVC trusts its cache, so it would restore the same damaged file on every plain rerun.
+        if re.match(r"outputs/\S+ is damaged", str(error)):
+            raise SabatierError(f"{error}. `dvc repro --force` rebuilds every output") from None
+        raise

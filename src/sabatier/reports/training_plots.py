@@ -15,7 +15,7 @@ EMT_NOTE = "EMT energies, not DFT"
 
 def draw_parity(predictions: pd.DataFrame, name: str, functional: str, path: Path) -> None:
     """Predictions against labels for each held-out part, with the screening window's counts."""
-    parts = predictions.groupby(["part", "source"], sort=False)
+    parts = predictions.groupby("part", sort=False)
     figure = _figure(name, functional, (4.2 * len(parts), 4.8))
     energies = predictions[["e_ads", "energy_eV"]].to_numpy()
     limits = energies.min() - 0.1, energies.max() + 0.1
@@ -23,7 +23,7 @@ def draw_parity(predictions: pd.DataFrame, name: str, functional: str, path: Pat
         figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True
     ):
         _parity_panel(axes, rows, limits)
-        axes.set_title(f"{key[0]}: {key[1]}", fontsize=10, parse_math=False)
+        axes.set_title(str(key), fontsize=10, parse_math=False)
     figure.savefig(path)
 
 

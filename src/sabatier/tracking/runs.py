@@ -1,6 +1,5 @@
 """Logging a finished piece of work as an MLflow run."""
 
-import math
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -51,7 +50,7 @@ def log_run(
                 points += zip([line] * len(curves), curves[line], curves[step], strict=True)
         client.log_batch(
             run,
-            [Metric(k, float(v), now, int(at)) for k, v, at in points if math.isfinite(v)],
+            [Metric(k, float(v), now, int(at)) for k, v, at in points],
             [Param(k, str(v)) for k, v in flatten(params or {}).items()],
         )
         for path in artifacts:

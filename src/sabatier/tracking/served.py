@@ -16,6 +16,7 @@ import sabatier
 from sabatier.data import limits
 from sabatier.data.frames import parse_frames
 from sabatier.errors import SabatierError
+from sabatier.screening.screen import NO_ROOM
 from sabatier.tracking.signature import OPTIONS
 
 Row = dict[str, Any]
@@ -52,13 +53,13 @@ class ServedModel:
                 rows += self._answer(list(alike), *options)
         except SabatierError as error:
             raise Refusal(str(error)) from None
-        causes = [f"structure {row['id']}: {row['problem']}" for row in rows if row.get("problem")]
-        if causes:
+        faulty = [row for row in rows if row["problem"] not in ("", NO_ROOM)]
+        if causes := [f"structure {row['id']}: {row['problem']}" for row in faulty]:
             raise Refusal("; ".join(list(dict.fromkeys(causes))[:CAUSES_SHOWN]), predictions=rows)
         return rows
 
     def _answer(
-        self, questions: list[Question], task: str, adsorbate: str, functional: str
+        self, questions: list[Question], task: str, adsorbate: str, functional: str, side: str
     ) -> list[Row]:
         ids, frames = [q.id for q in questions], [q.frame for q in questions]
         if task == "predict":
@@ -68,7 +69,9 @@ class ServedModel:
             raise SabatierError(f"the task is 'predict' or 'screen', not {task[:50]!r}")
         rows = []
         for name, host in zip(ids, frames, strict=True):
-            sites = self.model.screen(host, adsorbate or "H", functional=functional or None)
+            sites = self.model.screen(
+                host, adsorbate or "H", functional=functional or None, side=side
+            )
             columns = {column: sites[column].to_numpy() for column in sites}
             rows += json_rows({"id": np.full(len(sites), name, object), **columns})
         return rows

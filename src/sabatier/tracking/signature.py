@@ -3,7 +3,12 @@
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 
-OPTIONS = {"task": "predict", "adsorbate": "", "functional": ""}  # with their defaults
+OPTIONS = {
+    "task": "predict",
+    "adsorbate": "",
+    "functional": "",
+    "side": "upper",
+}  # with their defaults
 
 # There is no input schema, since MLflow would silently drop a column that it does not name.
 SIGNATURE = ModelSignature(

@@ -1,5 +1,6 @@
 """A folder of training results as an MLflow run and a registered version, and the champion."""
 
+import math
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,9 @@ from sabatier.tracking.registry import CHAMPION, register_model, versions
 from sabatier.tracking.runs import find_run, log_run
 from sabatier.tracking.signature import SIGNATURE, USAGE
 from sabatier.tracking.store import open_store
+
+# A results folder leaves these out where no row lies in the screening window.
+UNDEFINED = dict.fromkeys(["precision", "recall", "f1"], math.nan)
 
 
 def log_training(
@@ -38,7 +42,7 @@ def log_training(
     metrics = {
         f"{part}_{metric}": value
         for part, scores in read_json(folder / "metrics.json").items()
-        for metric, value in scores.items()
+        for metric, value in (UNDEFINED | scores).items()
     }
     history = pd.read_csv(folder / "history.csv")
     curves = history.set_index("epoch").add_prefix("curve/").reset_index()

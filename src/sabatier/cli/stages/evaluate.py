@@ -33,6 +33,7 @@ def run() -> None:
         "dataset": read_json(layout.RAW / "dataset.json")["name"],
         "functional": functional,
         **({"note": EMT_NOTE} if functional == "EMT" else {}),
+        "records": read_json(layout.COUNTS),
         "best": best,
         **scores[best],
         "runs": {

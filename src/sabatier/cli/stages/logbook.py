@@ -27,3 +27,12 @@ def log(name: str, seconds: float = 0.0) -> str:
 
     tags = {"dvc.experiment": os.environ.get("DVC_EXP_NAME", "")}
     return log_training(project_name(), name, layout.RUNS / name, data_hashes(), tags, seconds)
+
+
+def log_gate(outcome: str) -> None:
+    from sabatier.tracking.runs import log_run
+
+    dataset, files = layout.RAW / "dataset.json", sorted(layout.GATE_REPORT.iterdir())
+    params, counts = {"dataset_sha256": sha256(dataset)}, read_json(layout.COUNTS)
+    key = sha256(dataset, *files)
+    log_run(f"{project_name()}-gate", outcome, params, counts, artifacts=files, key=key)

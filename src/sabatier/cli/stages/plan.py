@@ -17,6 +17,7 @@ from sabatier.options import merge
 from sabatier.training.settings import SECTIONS, Settings, resolve_settings
 
 SOURCE = Path(__file__).parents[3]
+PLUMBING = ("errors", "files", "options", "parallel", "progress")  # they shape no result
 
 
 def run() -> None:
@@ -24,7 +25,7 @@ def run() -> None:
     graphs = {}
     for name, settings in runs.items():
         values, network = settings.as_dict(), settings.network_class
-        code = sha256(*sorted(_source_files(network.__module__, set())))
+        code = sha256(*sorted(source_files(network.__module__)))
         write_json(layout.RUN_PLANS / f"{name}.json", {"settings": values, "code_sha256": code})
         graphs[name] = {
             "model": settings.name,
@@ -73,14 +74,17 @@ def _presets(asked: dict[str, Any]) -> dict[str, Any]:
     return network_class(str(model["name"])).presets if isinstance(model, dict) else {}
 
 
-def _source_files(module: str, found: set[Path]) -> set[Path]:
+def source_files(module: str, without: tuple[str, ...] = PLUMBING) -> set[Path]:
     """The file of a module of this package, and those of all that it imports from the package."""
-    stem = SOURCE.joinpath(*module.split("."))
-    file = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
-    if module.startswith("sabatier.") and file.exists() and file not in found:
-        found.add(file)
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.ImportFrom):
-                for name in (node.module, *(f"{node.module}.{part.name}" for part in node.names)):
-                    _source_files(str(name), found)
+    found, waiting = set(), [module]
+    while waiting:
+        name = waiting.pop()
+        stem = SOURCE.joinpath(*name.split("."))
+        file = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+        is_wanted = name.startswith("sabatier.") and name.removeprefix("sabatier.") not in without
+        if is_wanted and file.exists() and file not in found:
+            found.add(file)
+            for node in ast.walk(ast.parse(file.read_bytes())):
+                if isinstance(node, ast.ImportFrom):
+                    waiting += [str(node.module), *(f"{node.module}.{n.name}" for n in node.names)]
     return found

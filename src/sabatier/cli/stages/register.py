@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sabatier.cli.stages import layout
-from sabatier.cli.stages.logbook import data_hashes, log, project_name
+from sabatier.cli.stages.logbook import data_hashes, log, log_gate, project_name
 from sabatier.errors import SabatierError
 from sabatier.files import read_json, sha256, write_json
 from sabatier.progress import say
@@ -22,7 +22,12 @@ def run() -> None:
     folders = [layout.RUNS / name for name in metrics["runs"]]
     code = sha256(*sorted(f for part in SERVING_CODE for f in (PACKAGE / part).rglob("*.py")))
     is_workspace = Path.cwd() == project_root()  # not a queued experiment's copy
-    asked = [project_name(), sha256(layout.METRICS, *folders), code, is_workspace]
+    asked = [
+        project_name(),
+        sha256(layout.METRICS, layout.GATE_REPORT, *folders),
+        code,
+        is_workspace,
+    ]
 
     # Importing MLflow takes longer than all the rest of a rerun with nothing to do.
     receipt = project_root() / ARTIFACTS / "receipt.json"
@@ -38,7 +43,7 @@ def run() -> None:
 
 
 def _register(names: list[str], code: str, is_workspace: bool) -> str:
-    from sabatier.tracking.runs import log_run
+    from sabatier.models.bundle import Bundle
     from sabatier.tracking.store import open_store
     from sabatier.tracking.trainings import crown, register_training
 
@@ -46,17 +51,16 @@ def _register(names: list[str], code: str, is_workspace: bool) -> str:
     # Validation errors can be compared only on the same rows, under the same code.
     contest = "-".join(h[:16] for h in (hashes["records_sha256"], hashes["split_sha256"], code))
     with open_store():
-        checked = {key: hashes[key] for key in ("dataset_sha256", "records_sha256")}
-        report = [layout.GATE_REPORT, layout.QUARANTINE]
-        log_run(f"{model}-gate", "gate", checked, artifacts=report, key="-".join(checked.values()))
+        log_gate("passed")
         for name in names:
             alias = name if is_workspace else None
+            Bundle.load(layout.RUNS / name)  # a damaged one must not become the champion
             register_training(model, name, log(name), layout.RUNS / name, contest, alias)
         champion = crown(model, contest, may_replace_other_contest=is_workspace)
     return (
         f"The champion is version {champion.version} of {model}: {champion.tags['run']}, "
         f"validation MAE {float(champion.tags['valid_mae']):.3f} eV.\n"
-        "  Compare: mlflow ui\n"
+        f"  Compare: mlflow ui, then {model} > Training runs\n"
         f"  Predict: sabatier predict FILE --model models:/{model}@champion\n"
         f"  Serve:   mlflow models serve -m models:/{model}@champion --env-manager local"
     )

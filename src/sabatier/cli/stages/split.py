@@ -4,7 +4,7 @@ import pandas as pd
 
 from sabatier.cli.stages import layout
 from sabatier.data.records import Records
-from sabatier.data.splits import SplitSettings, assign_parts, check_split
+from sabatier.data.splits import SplitSettings, assign_parts, check_split, part_names
 from sabatier.data.tables import write_csv
 from sabatier.errors import SabatierError
 from sabatier.progress import say
@@ -20,6 +20,7 @@ def run() -> None:
     records = Records.load(layout.CHECKED)
     parts = assign_parts(records, settings)
     check_split(records, parts)
-    write_csv(records.table[["id"]].assign(part=parts), layout.SPLIT)
-    counts = pd.Series(parts[records.table["e_ads"].notna().to_numpy()]).value_counts()
+    names = part_names(records, parts)
+    write_csv(records.table[["id"]].assign(part=parts, scored_as=names), layout.SPLIT)
+    counts = pd.Series(names[records.table["e_ads"].notna().to_numpy()]).value_counts()
     say(f"Adsorption energies: {', '.join(f'{n:,} {part}' for part, n in counts.items())}.")
