@@ -1,6 +1,7 @@
 """The `sabatier` command. A subcommand's module is imported only when it is run."""
 
 import importlib
+import io
 import sys
 
 from sabatier.errors import SabatierError
@@ -49,6 +50,8 @@ def main(arguments: list[str] | None = None) -> None:
 def _run(name: str, arguments: list[str]) -> None:
     import typer
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # users' text may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     command = typer.main.get_command(importlib.import_module(f"sabatier.cli.{name}").app)
     try:
         command(arguments, prog_name=f"sabatier {name}")

@@ -29,7 +29,7 @@ def columns(level: Level) -> np.ndarray:
 
 
 class Term(nn.Module):
-    """The part of the posterior mean that one level's items give."""
+    """The part of the posterior that one level's items give."""
 
     centre: Tensor
     scale: Tensor
@@ -47,10 +47,17 @@ class Term(nn.Module):
         return (items - self.centre) * self.scale
 
     def forward(self, items: Tensor, owner: Tensor, count: int) -> Tensor:
+        """[2, graphs]: the mean, and the variance left if only the nearest item had been seen.
+
+        That bounds the posterior variance from above, and costs nothing beside the mean.
+        """
         support = self.support.float()
-        blocks = self.scaled(items).split(BLOCK_ROWS)
-        values = torch.cat([similarity(block, support) @ self.weight for block in blocks])
-        return sum_by(values, owner, count) / torch.bincount(owner, minlength=count).clamp(min=1)
+        if not len(support) or not len(items):
+            return items.new_zeros(2, count)
+        blocks = (similarity(block, support) for block in self.scaled(items).split(BLOCK_ROWS))
+        values = torch.cat([torch.stack([k @ self.weight, k.amax(dim=1)], dim=1) for k in blocks])
+        values[:, 1] = self.amplitude * (1 - values[:, 1].square()).clamp(min=0)
+        return sum_by(values, owner, count).T / torch.bincount(owner, minlength=count).clamp(min=1)
 
 
 class GaussianProcess(nn.Module):
@@ -68,9 +75,15 @@ class GaussianProcess(nn.Module):
     def is_tuned(self) -> bool:
         return bool(self.noise > 0)
 
-    def forward(self, items: list[Tensor], owners: list[Tensor], count: int) -> Tensor:
+    def forward(
+        self, items: list[Tensor], owners: list[Tensor], count: int
+    ) -> tuple[Tensor, Tensor]:
+        """Each graph's mean, and a variance that grows with its distance from the data."""
         parts = zip(self.terms, items, owners, strict=True)
-        return self.offset + sum(term(rows, owner, count) for term, rows, owner in parts)
+        mean, variance = torch.stack([term(rows, owner, count) for term, rows, owner in parts]).sum(
+            0
+        )
+        return self.offset + mean, variance
 
     def tune(self, levels: list[Level], energy: np.ndarray, property_spread: np.ndarray) -> None:
         """Choose length scales, amplitudes and noise by penalised marginal likelihood."""
@@ -122,7 +135,7 @@ class GaussianProcess(nn.Module):
         """Add what these labels say beyond the present mean."""
         items = [torch.from_numpy(columns(level)) for level in levels]
         owners = [torch.from_numpy(level.owner) for level in levels]
-        residual = torch.tensor(energy) - self(items, owners, len(energy))
+        residual = torch.tensor(energy) - self(items, owners, len(energy))[0]
         kernel, sets = torch.full((len(energy),) * 2, CONSTANT, dtype=torch.float64), []
         for term, rows, level in zip(self.terms, items, levels, strict=True):
             # Rounded first, so that the weights fit the half-precision items that are stored.

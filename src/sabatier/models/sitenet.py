@@ -22,7 +22,7 @@ from sabatier.models.network import Batch, Labelled, Network, NetworkSettings, O
 from sabatier.models.site_descriptors import Level, describe
 
 TUNING_ROWS, PROCESS_ROWS = 400, 3000  # the most that the process is tuned and conditioned on
-USUAL_BLEND, BLEND_SPREAD = 0.7, 0.15  # the prior on the process's share, for few validation rows
+USUAL_BLEND, BLEND_SPREAD = 0.8, 0.15  # the prior on the process's share, for few validation rows
 
 
 class SiteNetSettings(NetworkSettings):
@@ -135,7 +135,8 @@ class SiteNet(Network):
             codes = self.source_codes[batch["source"]]
             owners = [batch[f"owner{index}"] for index in range(3)]
             items = [torch.hstack([batch[f"items{k}"], codes[o]]) for k, o in enumerate(owners)]
-            process = self.process(items, owners, count)
+            process, novelty = self.process(items, owners, count)
+            variance = variance + self.blend * novelty
             variance = variance + self.blend * (1 - self.blend) * (process - energy.mean(0)) ** 2
             energy, features = torch.lerp(energy, process, self.blend), features * (1 - self.blend)
         return Output(energy, features, variance.sqrt()[None])
