@@ -17,6 +17,7 @@ AXES = {
     "e_ads": "Label (eV)",
     "energy_eV": "Predicted (eV)",
     "mae": "MAE (eV)",
+    "valid_mae": "Validation MAE (eV)",
     "change": "Change in MAE (eV)",
     "size": "Adsorption energies in training",
     "rattle": "Deviation of each coordinate (Å)",
@@ -63,11 +64,11 @@ def headline_metrics(summary: Summary) -> dict[str, dict[str, float]]:
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
-    """Floats as text: three decimals, or two significant digits where those would show none."""
+    """Floats as text: three decimals, or two significant digits where those would show fewer."""
 
     def text(value: float) -> str:
         return (
-            "" if np.isnan(value) else f"{value:.2g}" if 0 < abs(value) < 1e-3 else f"{value:.3f}"
+            "" if np.isnan(value) else f"{value:.2g}" if 0 < abs(value) < 0.01 else f"{value:.3f}"
         )
 
     return table.assign(**{name: table[name].map(text) for name in table.select_dtypes("float")})
@@ -91,4 +92,7 @@ def draw(figure: Figure) -> Any:
             x=ends, y=ends, mode="lines", line=line, showlegend=False, row="all", col="all"
         )
     rows = len({tuple(axis.domain) for axis in drawn.select_yaxes()})
+    if "text" in options:  # labelled points need room, and their panels may differ in unit
+        drawn.update_traces(textposition="top center", textfont_size=11).update_xaxes(matches=None)
+        rows *= 2
     return drawn.update_layout(height=100 + PANEL_HEIGHT * rows, margin_t=40)
