@@ -44,6 +44,13 @@ CASES = {
         "categories": ["column A"],
         "targets": ["-2<G_ad<0", "dis_O_L<0", "dis_O_R<0"],
     },
+    # A single atom that diffuses slowly without binding hardest: a median and an upper quartile.
+    "sac_stability": {
+        "table": "Ea_data.csv",
+        "sites": ["metal"],
+        "categories": ["support"],
+        "targets": ["Ea>0.73", "Ebind<4.38"],
+    },
 }
 SISSO_REFERENCES = {
     ("sissoTestData.mat", 10): [0.296668, 0.218070, 0.193928],
@@ -51,8 +58,8 @@ SISSO_REFERENCES = {
 }
 
 
-def read_case(data, name, **changes):
-    case = CASES[name] | {"table": data / "tables" / name / CASES[name]["table"]} | changes
+def read_case(data, name):
+    case = CASES[name] | {"table": data / "tables" / name / CASES[name]["table"]}
     table = read_design_table(DesignSettings(**case)).table
     return table.take(table.complete)
 
@@ -112,7 +119,10 @@ def hit_shares(table, seeds, visible=VISIBLE_ROWS):
 
 def hits(data):
     for name in CASES:
-        yield from ({"table": name} | row for row in hit_shares(read_case(data, name), SEEDS))
+        table = read_case(data, name)
+        visible = min(VISIBLE_ROWS, len(table) // 2)
+        for row in hit_shares(table, SEEDS, visible):
+            yield {"table": name, "visible": visible} | row
 
 
 def more_rows(data):

@@ -13,11 +13,15 @@ from sabatier.screening.design.study import Design
 SHOWN_ROWS = 25
 
 
+def _percent(chance: float) -> str:
+    return ">99%" if chance > 0.99 else "<1%" if chance < 0.01 else f"{chance:.0%}"
+
+
 def readable(design: Design, rows: pd.DataFrame) -> pd.DataFrame:
     """Candidates with each prediction and its interval in one cell."""
     table = design.model.table
     shown = rows[["rank", *table.space.columns]].copy()
-    shown["probability"] = [f"{chance:.0%}" for chance in rows["probability"]]
+    shown["probability"] = [_percent(chance) for chance in rows["probability"]]
     for name in table.criteria.names:
         values = rows[[f"{name}_predicted", f"{name}_low", f"{name}_high"]].to_numpy()
         shown[name] = [f"{mid:z.2f} ({low:z.2f} to {high:z.2f})" for mid, low, high in values]

@@ -162,12 +162,12 @@ def reliability_plot(validation: Validation) -> Figure:
     table = validation.table
     rows = pd.DataFrame({"stated": validation.ours.probability, "hit": table.hits})[table.complete]
     bands = rows.groupby(np.digitize(rows["stated"], [0.05, 0.2, 0.4, 0.6, 0.8]))
-    means, counts = bands.mean(), [f"{count} rows" for count in bands.size()]
+    means, counts = bands.mean(), [str(count) for count in bands.size()]
     points = _points(means["stated"], means["hit"], "", counts, color=BLUE, size=10)
     return {
-        "data": [_diagonal(0, 1), points | {"mode": "markers+text", "textposition": "top right"}],
+        "data": [_diagonal(0, 1), points | {"mode": "markers+text", "textposition": "top center"}],
         "layout": {
-            "xaxis": _axis("stated probability"),
+            "xaxis": _axis("stated probability", range=[-0.05, 1.05]),
             "yaxis": _axis("share of true hits", range=[-0.05, 1.12]),
             "showlegend": False,
             "height": 320,
@@ -193,5 +193,6 @@ def comparison_plot(comparison: Comparison, target: str) -> Figure:
         | {"marker": {"color": ORANGE if name == comparison.chosen else BLUE}, "boxpoints": False}
         for name in errors.median().sort_values(ascending=False).index
     ]
-    layout = {"xaxis": _axis(f"RMSE of {target}", type="log"), "showlegend": False, "height": 420}
-    return {"data": boxes, "layout": layout}
+    reach = 2.5 * errors.median().max()  # one wild split must not flatten every box
+    axis = _axis(f"RMSE of {target}", range=[0, min(1.05 * rows["RMSE"].max(), reach)])
+    return {"data": boxes, "layout": {"xaxis": axis, "showlegend": False, "height": 420}}
