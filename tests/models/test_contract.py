@@ -130,7 +130,9 @@ def test_screening_equals_prediction_of_the_placed_structures(model, frame, offs
     positions = anchor + steps[:, None] + upward
     placed = [samples.marked(host + Atoms(list(offsets), where)) for where in positions]
     expected = model.predict(placed)
-    found = score_placements(model.bundle, host, placed[0].numbers[len(host) :], positions)
+    found = score_placements(
+        model.bundle, Structures.from_atoms([host]), placed[0].numbers[len(host) :], positions
+    )
     assert expected["energy_eV"].notna().sum() >= 2
     for column in ("energy_eV", "sigma_eV"):
         np.testing.assert_allclose(found[column], expected[column], atol=5e-5, rtol=1e-3)

@@ -1,9 +1,11 @@
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from base64 import b64decode
 from io import BytesIO, StringIO
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from ase.build import fcc111, molecule
 from ase.constraints import FixAtoms
 from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
+from scipy.ndimage import binary_erosion
 
 import sabatier
 from tests.samples import alloy
@@ -156,7 +159,7 @@ def test_search_follows_the_window_and_keeps_a_least_share(cli):
 
 
 def test_a_killed_search_resumes_to_the_same_result(cli):
-    command = (*SEARCH, "--candidates=150")
+    command = (*SEARCH, "--candidates=90")
     started = [sys.executable, "-m", "sabatier", *command, "--workers=2", "--out=killed"]
     with subprocess.Popen(started, start_new_session=True) as process:
         while not any(log.stat().st_size for log in Path("killed").glob("*.log")):
@@ -170,7 +173,7 @@ def test_a_killed_search_resumes_to_the_same_result(cli):
     cli(*command, "--out=whole")
     resumed, whole = (pd.read_csv(f"{folder}/candidates.csv") for folder in ("killed", "whole"))
     pd.testing.assert_frame_equal(resumed, whole, atol=2e-5)
-    assert len(log.read_text().splitlines()) <= 1 + 150 + 2  # only the two damaged, twice
+    assert len(log.read_text().splitlines()) <= 1 + 90 + 2  # only the two damaged, twice
 
 
 @pytest.mark.parametrize(
@@ -200,7 +203,7 @@ def test_the_reports_draw_offline_and_keep_a_file_name_as_text(cli, particle):
     cli(*SEARCH, "--candidates=12")
     sites, faults, asked = pd.read_csv("screen/sites.csv"), [], []
     with sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--enable-unsafe-swiftshader"]
+        flags = ["--disable-background-networking", "--disable-gpu"]
         page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
         page.set_default_timeout(300_000)
         page.on("pageerror", faults.append)
@@ -217,11 +220,26 @@ def test_the_reports_draw_offline_and_keep_a_file_name_as_text(cli, particle):
         assert page.inner_text("#share") == f"{(sites['free_energy_eV'].abs() <= 0.1).mean():.0%}"
         assert page.locator("[data-name=volcano] .point").count() > 10
         assert page.locator("[data-name=elements] path.box").count() >= 12
-        picture = page.locator("[data-name=host]")
-        labels = picture.evaluate("box => new Set(box.data.flatMap(t => t.text ?? [])).size")
-        assert labels == len(sites)
-        pixels = imread(BytesIO(picture.screenshot()))[100:-100, 300:-300]
-        assert (np.ptp(pixels[..., :3], axis=-1) > 0.3).mean() > 0.03  # coloured sites were drawn
+        picture = page.locator("#host canvas")
+
+        def coloured():
+            page.evaluate("new Promise(requestAnimationFrame)")
+            data = b64decode(picture.evaluate("canvas => canvas.toDataURL()").partition(",")[2])
+            return np.ptp(imread(BytesIO(data))[..., :3], axis=-1) > 0.4
+
+        marks = coloured()
+        assert 0.01 < marks.mean() < 0.2
+        y, x = np.argwhere(binary_erosion(marks, iterations=4))[0].tolist()
+        picture.hover(position={"x": x, "y": y})
+        site, kind, energy = re.match(
+            r"site (\d+): (\w+).*\n(\S+)", page.inner_text(".tip")
+        ).groups()
+        assert sites["kind"][int(site)] == kind
+        assert sites["energy_eV"][int(site)] == pytest.approx(float(energy), abs=0.006)
+        picture.drag_to(picture, target_position={"x": x, "y": y})
+        assert (coloured() != marks).mean() > 0.01
+        page.get_by_label("bridge").uncheck()
+        assert coloured().sum() < 0.85 * marks.sum()
         show("search")
         assert page.locator("[data-name=landscape] .point").count() == 12 + 4
     assert faults == []

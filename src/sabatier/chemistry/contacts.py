@@ -5,6 +5,7 @@ from itertools import product
 
 import numpy as np
 from ase.data import covalent_radii
+from pandas.util import hash_array
 from scipy.spatial import KDTree
 
 from sabatier.chemistry.bonds import (
@@ -27,6 +28,16 @@ class Contacts:
     host: np.ndarray
     image: np.ndarray  # as in `Pairs`, up to one shift for each placed atom
     sound: np.ndarray  # [placements] False where the adsorbate overlaps the host or is unbound
+
+    def patterns(self, size: int) -> np.ndarray:
+        """A hash for each placement, equal where the same atoms bond to the same host atoms."""
+        if size == 1:  # each lies on a site of its own
+            return np.arange(len(self.sound))
+        ends = hash_array(1 + self.host * size + self.placed % size)  # the hash of 0 is 0
+        bonds = hash_array(ends + self.image.view(np.uint64))
+        sums = np.zeros(len(self.sound), np.uint64)
+        np.add.at(sums, self.placed // size, bonds)
+        return sums
 
     def take(self, rows: np.ndarray, size: int) -> "Contacts":
         """The contacts of these placements, of an adsorbate with `size` atoms."""

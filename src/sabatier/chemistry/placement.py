@@ -24,6 +24,7 @@ SATURATED_GAP = 1.2  # of a carbon with four neighbours
 LOWEST_HEIGHT = 0.55  # Å over the site's atoms, however wide the hollow
 MOST_LIFT = 2.5  # Å; a molecule that has to rise further does not fit
 SPARE_LIFT = 0.15  # Å; one that stands on an atom keeps the orientations that sit lowest
+STRAY = 0.4  # Å by which a binding atom may be nearer to another atom than to its site's
 TURNS = 6  # about a top or threefold site; bridges and squares have four
 SIGNATURE_REACH, SAME_SIGNATURE = 6.0, 3e-3
 DISTANCES_PER_BLOCK = 200_000
@@ -81,6 +82,12 @@ def place(sites: Sites, molecule: Molecule, poses: list[Pose]) -> Placements:
         numbers, points = near.around(starts[rows, 0])
         lift = _lift(positions[rows], normal[rows, 0], clearance, numbers, points)
         positions[rows] += lift[..., None, None] * normal[rows, None]
+        held = positions[rows, np.arange(len(pose)), binding][:, :, None]
+        own, nearest = (
+            np.sqrt(_squared_distances(held, some).min(axis=(2, 3)))
+            for some in (sites.corners[rows], points)
+        )
+        kept[rows] &= own <= nearest + STRAY  # else it has ended up on another site, at a step say
         least = np.where(rivals & kept[rows, None], lift[:, None], np.inf).min(axis=2)
         kept[rows] &= lift <= np.minimum(least + SPARE_LIFT, MOST_LIFT)
         marks = signatures(molecule, positions[rows], numbers, points)
@@ -126,13 +133,10 @@ def _anchors(sites: Sites, molecule: Molecule, atom: int) -> np.ndarray:
     lateral = dot(others, others) - levels**2
     reach = radius + covalent_radii[host][near.atoms].take(row, axis=0)
     site, other = np.nonzero(lateral < (reach + APART) ** 2)
-    offsets = sites.corners[site] - (others[site, other] + foot[site])[:, None]
-    outside = dot(offsets, offsets).min(axis=1) > 1e-6
-    site, other = site[outside], other[outside]
     levels, lateral, reach = levels[site, other], lateral[site, other], reach[site, other]
     clear = levels + np.sqrt((reach + APART) ** 2 - lateral)
     np.maximum.at(height, site, np.where(clear <= highest[site], clear, 0))
-    crowded = (levels - height[site]) ** 2 + lateral < (reach - 0.15) ** 2
+    crowded = (levels - height[site]) ** 2 + lateral < (reach - 0.2) ** 2
     np.maximum.at(height, site[crowded], (levels + np.sqrt(np.abs(reach**2 - lateral)))[crowded])
     return foot + height[:, None] * normal
 

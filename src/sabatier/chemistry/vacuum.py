@@ -70,8 +70,10 @@ class Host:
         normal = self.lattice[~self.periodic][0]
         return normal * np.sign(normal[np.abs(normal).argmax()])
 
-    def to_atoms(self) -> Atoms:
-        return Atoms(self.numbers, self.positions, cell=self.cell, pbc=self.periodic)
+    def packed(self) -> Structures:
+        size = len(self.numbers)
+        bounds, box = np.array([0, size]), (self.cell[None], self.periodic[None])
+        return Structures(self.numbers, self.positions, np.zeros(size, bool), bounds, *box)
 
     def translations(self, reach: float) -> np.ndarray:
         """The lattice vectors that can bring an atom within `reach` of the cell, zero first."""

@@ -59,14 +59,14 @@ def describe_sites(host: HostDescription, adsorbates: Adsorbates) -> np.ndarray:
     )
     mean, mean_around = pooling @ own, pooling @ around
     ring_site, ring_atom, shared = _ring(host, site, adsorbates)
-    ring_properties = element_vectors()[host.numbers[ring_atom]]
+    ring_properties = element_vectors().take(host.numbers[ring_atom], axis=0)
     ring_starts = offsets_of(np.bincount(ring_site, minlength=len(size)))
+    weights = csr_array((shared, np.arange(len(shared)), ring_starts), (len(size), len(shared)))
 
     def difference(weight: np.ndarray) -> np.ndarray:
         """How the weighted mean of the ring differs from the site; 0 where no atom has weight."""
         total = np.bincount(ring_site, weight, len(size))
-        share = (weight / np.maximum(total, 1e-9)[ring_site]).astype(np.float32)
-        weights = csr_array((share, np.arange(len(share)), ring_starts), (len(size), len(share)))
+        weights.data = (weight / np.maximum(total, 1e-9)[ring_site]).astype(np.float32)
         return weights @ ring_properties - mean * (total > 0)[:, None]
 
     is_beneath = shared >= 3
@@ -109,7 +109,10 @@ def _ring(
     if images.any():
         distinct, images = np.unique(images, return_inverse=True)
         key = key * len(distinct) + images
-    _, first, shared = np.unique(key, return_index=True, return_counts=True)
+    # As `np.unique` would, but its stable sort takes several times as long.
+    key, origin = np.divmod(np.sort(key * len(key) + np.arange(len(key))), len(key))
+    starts = np.flatnonzero(np.diff(key, prepend=-1))
+    first, shared = origin[starts], np.diff(starts, append=len(key))
     outside = first >= len(site)  # the site's own atoms come first in the list
     return sites[first[outside]], atoms[first[outside]], shared[outside]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import embedding_bag, silu
+from torch.nn.functional import embedding_bag, layer_norm, silu
 
 from sabatier.ragged import offsets_of
 
@@ -32,7 +32,30 @@ class Perceptron(nn.Module):
         self.last = Linear(members, width, outputs, gain)
 
     def forward(self, values: Tensor) -> Tensor:
-        return self.last(silu(self.hidden(values)))
+        return self.last(activated(self.hidden(values)))
+
+    def add_to(self, total: Tensor, parts: list[Tensor | None]) -> Tensor:
+        """`total` plus the result for these parts side by side. None stands for zeros."""
+        hidden = self.hidden.bias.repeat(1, total.shape[1], 1)
+        for part, weight in zip(parts, self.hidden.weight.chunk(len(parts), dim=1), strict=True):
+            if part is not None:
+                hidden.baddbmm_(part, weight)
+        return (total + self.last.bias).baddbmm_(activated(hidden), self.last.weight)
+
+
+def activated(values: Tensor) -> Tensor:
+    """SiLU of a tensor that nothing else will read."""
+    return silu(values, inplace=not values.requires_grad)
+
+
+def normalised(values: Tensor) -> Tensor:
+    """Layer normalisation. PyTorch's own is slow for narrow rows, but has the quicker gradient."""
+    width = values.shape[-1]
+    if values.requires_grad:
+        return layer_norm(values, [width])
+    centred = values - values.mean(dim=-1, keepdim=True)
+    squares = torch.linalg.vector_norm(centred, dim=-1, keepdim=True).square_()
+    return centred.mul_(squares.div_(width).add_(1e-5).rsqrt_())
 
 
 def bags(rows: np.ndarray, columns: np.ndarray, count: int, size: int, members: int) -> np.ndarray:

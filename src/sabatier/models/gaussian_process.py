@@ -14,18 +14,43 @@ PRIOR_SPREAD = 0.3
 STEPS = 30
 DEGREES_OF_FREEDOM = 2  # heavy tails: some clusters reconstruct, which no bond graph shows
 CONSTANT, JITTER = 0.3, 1e-3
+LOG2_E = float(np.log2(np.e))  # powers of two are quicker
 BLOCK_ROWS = 256  # kernel rows at a time, which then stay in cache
+
+Items = tuple[Tensor, Tensor, Tensor | None]  # a level's `columns`, owners and `common_columns`
 
 
 def similarity(first: Tensor, second: Tensor) -> Tensor:
     """The squared-exponential kernel, on inputs already divided by their length scales."""
-    exponent = torch.addmm(second.square().sum(1) / -2, first, second.T)
+    return _kernel(*_factors(first, second))
+
+
+def _factors(first: Tensor, second: Tensor, apart: Tensor | float = 0.0) -> tuple[Tensor, Tensor]:
+    """Two matrices whose product is the kernel's exponent. `apart` adds to squared distances."""
+    own, other = (torch.linalg.vecdot(rows, rows) for rows in (first, second))
+    left = torch.column_stack([first, own / -2, torch.ones_like(own)])
+    return left, torch.vstack([second.T, torch.ones_like(other), (other + apart) / -2]) * LOG2_E
+
+
+def _kernel(left: Tensor, right: Tensor) -> Tensor:
     # The floor keeps distant pairs from becoming subnormal numbers, which are slow.
-    return exponent.sub_(first.square().sum(1, keepdim=True) / 2).clamp_(min=-40).exp_()
+    return (left @ right).clamp_(min=-58).exp2_()
 
 
 def columns(level: Level) -> np.ndarray:
-    return np.hstack([block.values for block in level.blocks], dtype=np.float32)
+    """The columns in which items differ: a block of one row is the same for all of them."""
+    own = [block.values for block in level.blocks if len(block.values) == len(level.owner)]
+    return np.hstack(own, dtype=np.float32)
+
+
+def common_columns(level: Level) -> np.ndarray:
+    """One whole item, with NaN where `columns` has the values."""
+    return np.concatenate(
+        [
+            np.full(rows.shape[1], np.nan) if len(rows) == len(level.owner) else rows[0]
+            for rows, *_ in level.blocks
+        ]
+    )
 
 
 class Term(nn.Module):
@@ -46,7 +71,7 @@ class Term(nn.Module):
     def scaled(self, items: Tensor) -> Tensor:
         return (items - self.centre) * self.scale
 
-    def forward(self, items: Tensor, owner: Tensor, count: int) -> Tensor:
+    def forward(self, items: Tensor, owner: Tensor, common: Tensor | None, count: int) -> Tensor:
         """[2, graphs]: the mean, and the variance left if only the nearest item had been seen.
 
         That bounds the posterior variance from above, and costs nothing beside the mean.
@@ -54,7 +79,15 @@ class Term(nn.Module):
         support = self.support.float()
         if not len(support) or not len(items):
             return items.new_zeros(2, count)
-        blocks = (similarity(block, support) for block in self.scaled(items).split(BLOCK_ROWS))
+        if common is None:
+            left, right = _factors(self.scaled(items), support)
+        else:
+            own = torch.nonzero(common.isnan())[:, 0]
+            rest = (support - self.scaled(common)).index_fill_(1, own, 0)
+            scaled = (items - self.centre[own]).mul_(self.scale[own])
+            apart = torch.linalg.vecdot(rest, rest)
+            left, right = _factors(scaled, support.index_select(1, own), apart)
+        blocks = (_kernel(block, right) for block in left.split(BLOCK_ROWS))
         values = torch.cat([torch.stack([k @ self.weight, k.amax(dim=1)], dim=1) for k in blocks])
         values[:, 1] = self.amplitude * (1 - values[:, 1].square()).clamp(min=0)
         return sum_by(values, owner, count).T / torch.bincount(owner, minlength=count).clamp(min=1)
@@ -75,14 +108,10 @@ class GaussianProcess(nn.Module):
     def is_tuned(self) -> bool:
         return bool(self.noise > 0)
 
-    def forward(
-        self, items: list[Tensor], owners: list[Tensor], count: int
-    ) -> tuple[Tensor, Tensor]:
+    def forward(self, levels: list[Items], count: int) -> tuple[Tensor, Tensor]:
         """Each graph's mean, and a variance that grows with its distance from the data."""
-        parts = zip(self.terms, items, owners, strict=True)
-        mean, variance = torch.stack([term(rows, owner, count) for term, rows, owner in parts]).sum(
-            0
-        )
+        parts = [term(*items, count) for term, items in zip(self.terms, levels, strict=True)]
+        mean, variance = torch.stack(parts).sum(dim=0)
         return self.offset + mean, variance
 
     def tune(self, levels: list[Level], energy: np.ndarray, property_spread: np.ndarray) -> None:
@@ -134,8 +163,8 @@ class GaussianProcess(nn.Module):
     def condition(self, levels: list[Level], energy: np.ndarray) -> None:
         """Add what these labels say beyond the present mean."""
         items = [torch.from_numpy(columns(level)) for level in levels]
-        owners = [torch.from_numpy(level.owner) for level in levels]
-        residual = torch.tensor(energy) - self(items, owners, len(energy))[0]
+        whole = [(rows, torch.from_numpy(levels[k].owner), None) for k, rows in enumerate(items)]
+        residual = torch.tensor(energy) - self(whole, len(energy))[0]
         kernel, sets = torch.full((len(energy),) * 2, CONSTANT, dtype=torch.float64), []
         for term, rows, level in zip(self.terms, items, levels, strict=True):
             # Rounded first, so that the weights fit the half-precision items that are stored.

@@ -1,6 +1,7 @@
 """A network with what turns its output into eV: the label head, the scale and the error bar."""
 
 from collections.abc import Iterator
+from typing import Self
 
 import numpy as np
 import torch
@@ -37,6 +38,10 @@ class Predictor(nn.Module):
         self.register_buffer("whitening", torch.zeros(width, width))
         self.register_buffer("feature_mean", torch.zeros(width))
         self.register_buffer("sigma_scale", torch.tensor(1.0))
+
+    def eval(self) -> Self:
+        """Walking every module on each call would be a good part of a small prediction."""
+        return super().eval() if self.training else self
 
     def collate(self, graphs: Graphs, source: np.ndarray, auxiliary: bool = False) -> Batch:
         batch = self.network.collate(graphs, auxiliary) | {"source": source}

@@ -44,11 +44,12 @@ def describe(graphs: Graphs, source_codes: np.ndarray) -> list[Level]:
     def shared(rows: np.ndarray) -> list[Block]:
         return [
             Block(vectors[numbers[rows]], 0.3),
-            Block(molecule[owner[rows]], 0.15),
+            Block(molecule if is_one_host else molecule[owner[rows]], 0.15),
             Block(source_codes[owner[rows]], 0.3),
         ]
 
-    molecule = _fingerprints(graphs, is_adsorbate)
+    is_one_host = "one_host" in graphs.graphs  # then all hold the same adsorbate, in one row
+    molecule = _fingerprints(graphs.take(np.arange(1)) if is_one_host else graphs)
     own, sizes = vectors[numbers[below]], np.repeat(size, size)[:, None].astype(np.float32)
     mates = np.where(sizes > 1, (site(above, "mean") * sizes - own) / np.maximum(sizes - 1, 1), own)
     around = context[below]
@@ -86,12 +87,12 @@ def _sum_by(values: np.ndarray, owner: np.ndarray, count: int) -> np.ndarray:
     return np.column_stack([np.bincount(owner, column, count) for column in values.T])
 
 
-def _fingerprints(graphs: Graphs, is_adsorbate: np.ndarray) -> np.ndarray:
+def _fingerprints(graphs: Graphs) -> np.ndarray:
     """Hashed counts of one adsorbate's atoms: by element, and by element with its bonded atoms."""
     numbers, covalent = graphs.nodes["number"], graphs.edges["covalent"]
     centre, neighbour = graphs.edges["centre"][covalent], graphs.edges["neighbour"][covalent]
     bonded = np.bincount(centre, numbers[neighbour] ** 3 + 100, len(numbers)).astype(np.int64)
-    atoms = np.flatnonzero(is_adsorbate)
+    atoms = np.flatnonzero(graphs.nodes["host_atom"] < 0)
     kinds = np.concatenate([numbers[atoms], numbers[atoms] + 128 * (bonded[atoms] + 1)])
     slots = (kinds * 2654435761 % 2**32 * FINGERPRINT) >> 32
     cells = np.tile(graphs.owner[atoms], 2) * FINGERPRINT + slots

@@ -11,13 +11,12 @@ import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
-from torch.nn.functional import layer_norm, silu
 
 from sabatier.graphs.host_description import PROPERTIES, SURROUNDINGS, element_vectors
 from sabatier.graphs.packed import Graphs
 from sabatier.graphs.site_graph import CONTEXT, SITE_GRAPH
-from sabatier.models.ensemble import AddUp, Linear, Perceptron, bags
-from sabatier.models.gaussian_process import GaussianProcess, columns
+from sabatier.models.ensemble import AddUp, Linear, Perceptron, activated, bags, normalised
+from sabatier.models.gaussian_process import GaussianProcess, columns, common_columns
 from sabatier.models.network import Batch, Labelled, Network, NetworkSettings, Output
 from sabatier.models.site_descriptors import Level, describe
 
@@ -56,7 +55,7 @@ class SiteNet(Network):
         self.feature_width = width
         self.host_encoder = Perceptron(members, PROPERTIES + SURROUNDINGS, width, width)
         self.adsorbate_encoder = Perceptron(members, PROPERTIES + CONTEXT, width, width)
-        self.layers = nn.ModuleList(
+        self.layers: Any = nn.ModuleList(
             Perceptron(members, 3 * width, width, width, gain=0.5) for _ in range(settings.depth)
         )
         self.hidden = Linear(members, width, width)
@@ -95,16 +94,20 @@ class SiteNet(Network):
             "host_inputs": inputs[encoded, : PROPERTIES + SURROUNDINGS],
             "adsorbate_inputs": inputs[adsorbates],
             "row": row,
-            "covalent": bags(centre[covalent], neighbour[covalent], size, size, members),
             "contact": bags(centre[~covalent], neighbour[~covalent], size, size, members),
             "to_graph": bags(owner, nodes, count, size, members),
             "to_node": bags(nodes, owner, size, count, members),
             "host_share": (host_atom >= 0) / np.bincount(owner[hosts], minlength=count)[owner],
             "copies": np.maximum(copies, 1).astype(np.float32),
         }
+        if covalent.any():
+            batch["covalent"] = bags(centre[covalent], neighbour[covalent], size, size, members)
         if self.blend > 0 and not self.training:
             for index, level in enumerate(describe(graphs, np.zeros((count, 0), np.float32))):
                 batch |= {f"items{index}": columns(level), f"owner{index}": level.owner}
+                if "one_host" in graphs.graphs:
+                    source = np.full(len(self.source_codes), np.nan)
+                    batch[f"common{index}"] = np.append(common_columns(level), source)
         return batch
 
     def forward(self, batch: Batch) -> Output:
@@ -119,11 +122,12 @@ class SiteNet(Network):
         # Atoms that touch nothing still feel which surface they lie above.
         surface = pooled(atoms * batch["host_share"][:, None])
         atoms = atoms + AddUp.apply(surface, batch["to_node"], batch["to_graph"], size)
+        bonds = batch.get("covalent"), batch["contact"]
         for layer in self.layers:
-            own = layer_norm(atoms, atoms.shape[-1:])
-            sums = (AddUp.apply(own, batch[k], batch[k], size) for k in ("covalent", "contact"))
-            atoms = atoms + layer(torch.cat([own, *sums], dim=-1))
-        features = pooled(silu(self.hidden(atoms))) / batch["copies"][:, None]
+            own = normalised(atoms)
+            sums = (None if bag is None else AddUp.apply(own, bag, bag, size) for bag in bonds)
+            atoms = layer.add_to(atoms, [own, *sums])
+        features = pooled(activated(self.hidden(atoms))) / batch["copies"][:, None]
         energy = self.energy(features)[..., 0]
         if batch["auxiliary"]:
             total = pooled(self.total_energy(start) * batch["host_share"][:, None])
@@ -133,9 +137,11 @@ class SiteNet(Network):
         variance = 0.1 + energy.var(dim=0, correction=0)
         if "items0" in batch:
             codes = self.source_codes[batch["source"]]
-            owners = [batch[f"owner{index}"] for index in range(3)]
-            items = [torch.hstack([batch[f"items{k}"], codes[o]]) for k, o in enumerate(owners)]
-            process, novelty = self.process(items, owners, count)
+            levels = [
+                (torch.hstack([batch[f"items{k}"], codes[owner]]), owner, batch.get(f"common{k}"))
+                for k, owner in enumerate(batch[f"owner{index}"] for index in range(3))
+            ]
+            process, novelty = self.process(levels, count)
             variance = variance + self.blend * novelty
             variance = variance + self.blend * (1 - self.blend) * (process - energy.mean(0)) ** 2
             energy, features = torch.lerp(energy, process, self.blend), features * (1 - self.blend)

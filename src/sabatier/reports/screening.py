@@ -7,6 +7,7 @@ import pandas as pd
 
 from sabatier.models.bundle import Bundle
 from sabatier.reports import screening_plots as plots
+from sabatier.reports.host_picture import host_picture
 from sabatier.reports.page import write_page
 from sabatier.screening.screen import Screening
 from sabatier.screening.window import Window
@@ -19,6 +20,7 @@ MEANINGS = {
     "shape": "sites with these coordination numbers",
     "composition": "alloys of this many elements",
     "coverage": "this coverage",
+    "radical": "any lone atom or radical",
 }
 
 
@@ -33,10 +35,13 @@ def extrapolation_note(marks: pd.Series, bundle: Bundle, things: str = "sites") 
         hosts.append(f"particles of {' to '.join(map(str, sizes))} atoms")
     unseen = [meaning for mark, meaning in MEANINGS.items() if mark in found]
     unseen += sorted(found - MEANINGS.keys())
+    advice = "Sigma is wider there, but no DFT result has checked it."
+    if "radical" in found:
+        advice = "Do not rely on these energies: train a model on this adsorbate."
     return (
         f"The model is extrapolating for {(marks != '').sum():,} of {len(marks):,} {things}. "
         f"It was trained on {' and '.join(hosts)}, and has not seen {', or '.join(unseen)}. "
-        "Sigma is wider there, but no DFT result has checked it."
+        + advice
     )
 
 
@@ -71,7 +76,7 @@ def write_screening_report(
             "median": np.median(energy),
             "inside": window and window.holds(energy).mean(),
             "expected": window and window.chance(energy, sigma).mean(),
-            "picture": plots.host_picture(screening, scored, window),
+            "picture": host_picture(screening, scored, window),
             "by_kind": plots.by_kind(scored, window),
             "by_element": plots.by_element(screening, scored, window),
             "volcano": shift is not None and plots.volcano(scored),

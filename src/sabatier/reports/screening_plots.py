@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from ase.data import chemical_symbols, covalent_radii
+from ase.data import chemical_symbols
 
 from sabatier.chemistry.sites import KINDS
 from sabatier.reports.page import COLOURS
@@ -14,9 +14,6 @@ from sabatier.screening.window import NEAR_OPTIMAL, Window
 Figure = dict[str, Any]
 
 ENERGY = "Adsorption energy ΔE (eV)"
-# Atoms are muted, so that the sites carry the colour.
-ATOM_COLOURS = ["#c3c9d4", "#6b7686", "#a89a8c", "#3b4452", "#8aa39b", "#9d8fae", "#e6e1d6"]
-SCALE = ["#2c3e9e", "#2f8fd0", "#8ed6d0", "#ffe94d", "#fba23c", "#e5462f", "#9c1039"]
 BAND = {
     "type": "rect",
     "fillcolor": "#ffe94d",
@@ -24,80 +21,6 @@ BAND = {
     "line": {"width": 0},
     "layer": "below",
 }
-
-
-def host_picture(screening: Screening, sites: pd.DataFrame, window: Window | None) -> Figure:
-    """The page's script turns each trace's `balls` into a mesh of spheres."""
-    host, energy = screening.sites.host, sites["energy_eV"].to_numpy()
-    shown = _visible_atoms(screening)
-    elements, counts = np.unique(host.numbers, return_counts=True)
-    data = [
-        {
-            "name": chemical_symbols[number],
-            "color": ATOM_COLOURS[rank % len(ATOM_COLOURS)],
-            "hoverinfo": "skip",
-            "balls": {
-                "centres": host.positions[shown & (host.numbers == number)].round(2).tolist(),
-                "radius": 1.03 * covalent_radii[number],
-            },
-        }
-        for rank, number in enumerate(elements[np.argsort(-counts, kind="stable")])
-    ]
-    # Marks rest on the atoms, wherever in its cell a site lies and however high its molecule.
-    found, index = screening.sites, sites["site"].to_numpy()
-    heights = np.array([0, 1.5, 0.95, 0.75, 0.7])[np.minimum(found.sizes, 4), None]
-    marks = (found.centres + heights * found.normal)[index]
-    for kind, rows in _groups(sites["kind"]):
-        labels = [
-            f"site {row.site}: {kind} {row.elements}<br>{row.energy_eV:.2f} ± {row.sigma_eV:.2f} eV"
-            for row in sites.iloc[rows].itertuples()
-        ]
-        balls = {
-            "centres": marks[rows].round(2).tolist(),
-            "radius": 0.3 if kind == "bridge" else 0.4,
-        }
-        balls |= {"values": energy[rows].round(3).tolist(), "labels": labels}
-        data.append({"name": kind, "coloraxis": "coloraxis", "hoverinfo": "text", "balls": balls})
-    middle = window.middle if window else (energy.min() + energy.max()) / 2
-    span = max(np.quantile(np.abs(energy - middle), 0.98), 0.05)
-    eye = np.array([1.25, 0.72, 0.58])
-    if host.form == "slab":
-        eye = 1.9 * found.normal[0] @ host.up * host.up + [0.2, -1.2, 0]
-    hidden = {"visible": False}
-    layout = {
-        "height": 600,
-        "margin": {"l": 0, "r": 0, "t": 0, "b": 0},
-        "legend": {"x": 0, "y": 0.95, "tracegroupgap": 0},
-        "coloraxis": {
-            "colorscale": list(zip(np.linspace(0, 1, len(SCALE)), SCALE, strict=True)),
-            "cmin": middle - span,
-            "cmax": middle + span,
-            "colorbar": {
-                "title": {"text": "ΔE (eV)"},
-                "len": 0.7,
-                "thickness": 14,
-                "outlinewidth": 0,
-            },
-        },
-        "scene": {
-            **dict.fromkeys(["xaxis", "yaxis", "zaxis"], hidden),
-            "aspectmode": "data",
-            "dragmode": "orbit",
-            "camera": {"eye": dict(zip("xyz", eye, strict=True))},
-        },
-    }
-    return {"data": data, "layout": layout}
-
-
-def _visible_atoms(screening: Screening) -> np.ndarray:
-    """All atoms of a small host; of a large one, those in a site and their neighbours."""
-    sites = screening.sites
-    shown = np.full(len(screening.host), len(screening.host) <= 1000)
-    exposed = np.unique(sites.atoms[sites.atoms >= 0])
-    near = sites.surroundings
-    close = np.linalg.norm(near.vectors[near.row[exposed]], axis=-1) < 3.3
-    shown[exposed] = shown[near.atoms[near.row[exposed]][close]] = True
-    return shown
 
 
 def _groups(kinds: pd.Series) -> list[tuple[str, np.ndarray]]:

@@ -1,9 +1,6 @@
 """Energies of many placements of one adsorbate on one host, each equal to `predict`'s."""
 
-from dataclasses import replace
-
 import numpy as np
-from ase import Atoms
 from ase.data import covalent_radii
 from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
@@ -27,44 +24,45 @@ PLACED_ATOMS_PER_PASS = 2048
 
 def score_placements(
     bundle: Bundle,
-    host: Atoms,
+    host: Structures,
     numbers: np.ndarray,
     positions: np.ndarray,
     functional: str | None = None,
 ) -> Arrays:
     """Result columns for an adsorbate of these `numbers` at each of `positions` [P, atoms, 3]."""
-    packed = Structures.from_atoms([host])
-    packed = replace(packed, adsorbate=np.zeros(len(host), bool))
-    bonds = find_bonds(packed, bundle.graph_settings)
-    whole = host_traits(packed)
+    bonds = find_bonds(host, bundle.graph_settings)
+    whole = host_traits(host)
     counts = np.bincount(numbers, minlength=whole["host_counts"].shape[1])[None]
     traits = whole | {"adsorbate_counts": counts, "copies": np.ones(1, np.int64)}
     problem = bonds.problem[0] or bundle.manifest.domain.problems(traits)[0]
     if problem or not len(positions):
         return unanswered(np.full(len(positions), problem, dtype=object))
-    contacts = find_contacts(packed, numbers, positions, bundle.graph_settings)
-    covalent = _shared_bonds(packed, numbers, positions, bundle.graph_settings)
+    contacts = find_contacts(host, numbers, positions, bundle.graph_settings)
+    covalent = _shared_bonds(host, numbers, positions, bundle.graph_settings)
     if bundle.network.graph_rule is not SITE_GRAPH or covalent is None:
-        return _site_by_site(bundle, packed, bonds, contacts, numbers, positions, functional)
+        return _site_by_site(bundle, host, bonds, contacts, numbers, positions, functional)
 
     result = unanswered(np.full(len(positions), ""))
     sound, faulty = np.flatnonzero(contacts.sound), np.flatnonzero(~contacts.sound)
-    description = describe_hosts(packed, bonds)
+    description = describe_hosts(host, bonds)
     source = bundle.source_for(traits, functional)
+    # Orientations with the same bonds have the same graph.
+    _, first, same = np.unique(contacts.patterns(len(numbers))[sound], True, True)
+    distinct = np.sort(sound[first])
     step = max(1, PLACED_ATOMS_PER_PASS // len(numbers))
-    for start in range(0, len(sound), step):
-        rows = sound[start : start + step]
+    for start in range(0, len(distinct), step):
+        rows = distinct[start : start + step]
         graphs, bits = _graphs_on_one_host(
             description, contacts.take(rows, len(numbers)), numbers, covalent
         )
         scores = bundle.score(graphs, source, traits | {"site_coordinations": bits})
         for name, values in scores.items():
             result[name][rows] = values
+    for column in result.values():
+        column[sound] = column[sound[first[same]]]
     if len(faulty):  # `predict` words their problems
         theirs = contacts.take(faulty, len(numbers))
-        refused = _site_by_site(
-            bundle, packed, bonds, theirs, numbers, positions[faulty], functional
-        )
+        refused = _site_by_site(bundle, host, bonds, theirs, numbers, positions[faulty], functional)
         result["problem"][faulty] = refused["problem"]
     return result
 
@@ -73,6 +71,8 @@ def _shared_bonds(
     host: Structures, numbers: np.ndarray, positions: np.ndarray, rule: BondRule
 ) -> np.ndarray | None:
     """[2, bonds] within the adsorbate, if it is one rigid piece that never meets its own image."""
+    if len(numbers) == 1 and not host.pbc.any():
+        return np.empty((2, 0), np.int64)
     spans = np.linalg.norm(positions[:, :, None] - positions[:, None], axis=-1)
     reciprocal = np.linalg.pinv(host.cells[0] * host.pbc[0][:, None])
     needed = spans.max() + 2 * covalent_radii[numbers].max() + rule.covalent_tolerance

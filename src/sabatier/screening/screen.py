@@ -25,6 +25,7 @@ from sabatier.screening.shipped import default_bundle
 from sabatier.screening.window import Window
 
 HYDROGEN_FREE_ENERGY = 0.24  # eV from ΔE_H to ΔG_H: zero-point energy and entropy at 300 K
+TEXT = pd.StringDtype("pyarrow", np.nan)
 NO_ROOM = "the molecule does not fit at this site"
 
 
@@ -75,7 +76,7 @@ class Screening:
         site, pose = self.placed.site, self.placed.pose
         atoms = self.sites.atoms[site]
         lists = pa.LargeListArray.from_arrays(
-            offsets_of(self.sites.sizes[site]), pa.array(atoms[atoms >= 0]).cast(pa.string())
+            offsets_of(self.sites.sizes[site]), pa.array(atoms[atoms >= 0]).cast(pa.large_string())
         )
         binding = np.array([pose.atom for pose in self.poses])
         x, y, z = self.placed.positions[np.arange(len(site)), binding[pose]].T
@@ -83,7 +84,7 @@ class Screening:
         columns = {
             "site": site,
             "kind": _text(KINDS, self.sites.kind[site]),
-            "atoms": pd.array(pc.binary_join(lists, " "), dtype="str"),
+            "atoms": _column(pc.binary_join(lists, pa.scalar(" ", pa.large_string()))),
             "elements": _text(*self.site_formulas),
             "x": x,
             "y": y,
@@ -93,11 +94,16 @@ class Screening:
         if self.free_energy_shift is not None:
             columns["free_energy_eV"] = self.energy + self.free_energy_shift
         if len(self.molecule.numbers) > 1:
-            names = [f"{chemical_symbols[self.molecule.numbers[atom]]}{atom}" for atom in binding]
+            names = [
+                f"{chemical_symbols[self.molecule.numbers[atom]]} ({atom})" for atom in binding
+            ]
             columns["binding_atom"] = _text(names, pose)
             columns["pose"] = _text([pose.name for pose in self.poses], pose)
             columns["turn_deg"] = self.placed.turn
-        return pd.DataFrame(columns | scores, copy=False)
+        columns |= {
+            name: _column(pa.array(text, pa.large_string())) for name, text in scores.items()
+        }
+        return pd.DataFrame(columns, pd.RangeIndex(len(site)), copy=False)
 
     def structure(self, row: int) -> Atoms:
         """The host as it was given, and then the marked adsorbate of this row."""
@@ -125,6 +131,8 @@ def screen(
             f"the column '{MASK_KEY}' marks an adsorbate that is already there; "
             "screen a clean host, or give this structure to predict"
         )
+    # Once it has freed one large block, glibc keeps freed memory, which saves a fifth of the time.
+    np.empty(24 << 20, np.uint8)
     molecule = as_molecule(adsorbate)
     poses = molecule.poses(binding_atom)
     sites = find_sites(host, side)
@@ -136,7 +144,7 @@ def screen(
         )
     bundle = bundle or default_bundle(molecule.numbers)
     scores = score_placements(
-        bundle, sites.host.to_atoms(), molecule.numbers, placed.positions, functional
+        bundle, sites.host.packed(), molecule.numbers, placed.positions, functional
     )
     if len(molecule.numbers) > 1:
         placed, scores = _rows(sites, placed, scores, all_orientations)
@@ -185,4 +193,9 @@ def _formula(numbers: list[int]) -> str:
 
 
 def _text(names: Any, index: np.ndarray) -> Any:
-    return pd.array(pa.array(names, pa.large_string()).take(index), dtype="str")
+    return _column(pa.array(names, pa.large_string()).take(index))
+
+
+def _column(text: pa.Array) -> Any:
+    """Far quicker than letting pandas find out that these are strings."""
+    return pd.arrays.ArrowStringArray(text, dtype=TEXT)
