@@ -40,14 +40,11 @@ def check(
     """Check DFT data for unit and label faults. The exit status is 1 if the gate stops it."""
     from sabatier.data.gate import GateSettings, run_gate
     from sabatier.data.sources import load_sources
+    from sabatier.options import parse_assignments
 
     if out and out.exists() and not out.is_dir():
         raise SabatierError(f"--out {out} is a file; name a folder")
-    asked = {}
-    if assignments:  # this import brings PyTorch, which nothing else here needs
-        from sabatier.options import parse_assignments
-
-        asked = parse_assignments(assignments)
+    asked = parse_assignments(assignments or [])
     settings = GateSettings.parse(asked.pop("gate", {}), "gate")
     if asked:
         raise SabatierError(f"--set {min(asked)}: unknown key; those of `check` start with gate.")

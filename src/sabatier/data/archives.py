@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import re
 import tarfile
@@ -31,12 +32,37 @@ def plain_name(path: Path) -> str:
 
 
 def open_text(path: Path) -> IO[str]:
-    opener = OPENERS.get(path.suffix.lower(), open)
-    return opener(path, "rt", encoding="utf-8-sig", errors="replace")
+    return io.TextIOWrapper(open_bytes(path), encoding="utf-8-sig", errors="replace")
 
 
 def open_bytes(path: Path) -> IO[bytes]:
-    return OPENERS.get(path.suffix.lower(), open)(path, "rb")
+    return io.BufferedReader(_Bounded(path)) if path.suffix.lower() in OPENERS else path.open("rb")
+
+
+class _Bounded(io.RawIOBase):
+    """A compressed file, which states no size that could be checked beforehand."""
+
+    def __init__(self, path: Path) -> None:
+        self.name, self._limit = path, limits.unpacked_limit(path)
+        self._stream = OPENERS[path.suffix.lower()](path)
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._stream.readinto(buffer)
+        _check_size(self.name, self._stream.tell(), self._limit)
+        return count
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._stream.seek(offset, whence)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
 
 
 @contextmanager
@@ -55,18 +81,19 @@ def unpacked(archive: Path) -> Iterator[Path]:
 def _unzip(archive: Path, folder: Path) -> None:
     with zipfile.ZipFile(archive) as packed:
         members = packed.infolist()
-        _check_size(archive, len(members), sum(member.file_size for member in members))
+        size = sum(member.file_size for member in members)
+        _check_size(archive, size, limits.unpacked_limit(archive), len(members))
         for member in members:
             _check_name(archive, member.filename)
         packed.extractall(folder)
 
 
 def _untar(archive: Path, folder: Path) -> None:
-    size = 0
+    size, limit = 0, limits.unpacked_limit(archive)
     with tarfile.open(archive) as packed:
         for count, member in enumerate(packed, 1):
             size += member.size
-            _check_size(archive, count, size)
+            _check_size(archive, size, limit, count)
             _check_name(archive, member.name)
             packed.extract(member, folder, filter="data")
         # tarfile takes the end of the bytes for the end of the archive, which has a zero block.
@@ -81,9 +108,9 @@ def _check_name(archive: Path, name: str) -> None:
         raise SabatierError(f"{archive} is refused: {name!r} lies outside the archive's folder")
 
 
-def _check_size(archive: Path, members: int, size: int) -> None:
-    if size > limits.MAX_UNPACKED_BYTES or members > limits.MAX_MEMBERS:
+def _check_size(archive: Path, size: int, limit: int, members: int = 1) -> None:
+    if size > limit or members > limits.MAX_MEMBERS:
         raise SabatierError(
-            f"{archive} unpacks to more than the limit of {limits.MAX_UNPACKED_BYTES / 2**30:g} GB "
-            f"or {limits.MAX_MEMBERS:,} files; split it"
+            f"{archive} unpacks to more than its limit of {limit / 2**30:.3g} GB "
+            f"or {limits.MAX_MEMBERS:,} files; unpack it yourself"
         )

@@ -34,6 +34,7 @@ OC20 = {
     "reference": ["H2", "H2O", "CO", "N2"],
     "id": "{name}",
 }
+PRESETS = {"oc20": OC20, "alexandria": {"total_energy": "energy", "id": "{mat_id}"}}
 
 
 def _listed(value: Any) -> Any:
@@ -169,7 +170,7 @@ def read_card(path: Path) -> Card:
 
 
 def _reading(values: dict[str, Any], path: Path) -> Reading:
-    preset = OC20 if _lower(values.get("reader")) == "oc20" else {}
+    preset = PRESETS.get(str(values.get("reader")).strip().lower(), {})
     stated = {key: value for key, value in (preset | values).items() if value is not None}
     return Reading.parse(_spell_no(stated), str(path))
 

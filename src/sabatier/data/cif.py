@@ -9,9 +9,7 @@ import numpy as np
 from ase import Atoms
 from ase.data import atomic_numbers
 
-
-class Disordered(ValueError):
-    """A site is shared or partly empty, so the file is no one structure."""
+from sabatier.data.limits import Refused, check_atoms
 
 
 def parse(text: str) -> list[Atoms]:
@@ -40,10 +38,11 @@ def _with_symbols(tags: dict[str, Any]) -> dict[str, Any]:
 
 def _structure(block: Any) -> Atoms:
     symbols = block.get_symbols()
+    check_atoms(len(symbols))
     for site, share in enumerate(block.get("_atom_site_occupancy") or []):
         if not isinstance(share, str) and share < 0.99:  # '.' and '?' stand for the default, 1
             label = block.get("_atom_site_label", symbols)[site]
-            raise Disordered(
+            raise Refused(
                 f"site {site} ({label}) has mixed or partial occupancy ({symbols[site]} {share}); "
                 "give one ordered arrangement"
             )

@@ -13,7 +13,7 @@ from typing import IO
 
 from ase import Atoms
 
-from sabatier.data import cif, limits, xyz
+from sabatier.data import cif, limits, poscar, xyz
 from sabatier.data.archives import is_archive, open_bytes, open_text, plain_name, unpacked
 from sabatier.errors import SabatierError
 
@@ -122,7 +122,7 @@ def naming_faults(place: Callable[[], str], format: str) -> Iterator[None]:
         yield
     except (SabatierError, PermissionError):
         raise
-    except cif.Disordered as error:
+    except limits.Refused as error:
         raise SabatierError(f"{place()}: {error}") from None
     except Exception as error:
         detail = str(error) or type(error).__name__
@@ -217,6 +217,8 @@ def _parse_text(stream: IO[str], format: str) -> Iterator[Atoms]:
 
     if format == "cif":
         yield from cif.parse(stream.read())
+    elif format == "vasp":
+        yield poscar.parse(stream)
     else:
         yield from iread(stream, ":", format, parallel=False)
 
@@ -249,10 +251,6 @@ def _checked(frames: Iterator[Atoms], name: str, format: str) -> Iterator[Atoms]
     index = 0
     with naming_faults(lambda: f"{name}, frame {index}", "POSCAR" if format == "vasp" else format):
         for frame in frames:
-            if len(frame) > limits.MAX_ATOMS:
-                raise SabatierError(
-                    f"{name}, frame {index} has {len(frame):,} atoms; "
-                    f"the limit is {limits.MAX_ATOMS:,}"
-                )
+            limits.check_atoms(len(frame))
             yield frame
             index += 1

@@ -62,6 +62,8 @@ def _survey(structures: Structures) -> pd.DataFrame:
     contacts = (bonds.kind == BondKind.CHEMISORPTION) & marked[bonds.centre]
     atom, site = bonds.centre[contacts], bonds.neighbour[contacts]
 
+    _, first_of_piece = np.unique(bonds.fragment[marked], return_index=True)
+
     problem = bonds.problem.copy()
     kind = np.array(
         [_PROBLEM_KINDS.get(p.partition(" ")[0], p and "geometry") for p in problem], object
@@ -73,6 +75,7 @@ def _survey(structures: Structures) -> pd.DataFrame:
             "host": formulas(host),
             "adsorbate": formulas(adsorbate),
             "copies": bonds.copies,
+            "pieces": structures.count(np.flatnonzero(marked)[first_of_piece]),
             "atoms": structures.sizes,
             "host_atoms": structures.count(~marked),
             "host_kind": _host_kinds(host),

@@ -37,9 +37,10 @@ def run_gate(
     note_problems(table, np.isinf(table[rows.LABELS]).any(axis=1), "label", "a label is infinite")
     checks = list(_source_checks(table[table["problem"] == ""], records))
 
-    table, merged = rows.merge_duplicates(table)
     rows.note_outliers(table, records)
-    rows.note_conflicts(table)
+    rows.note_unequal_copies(table)
+    table, merged = rows.merge_duplicates(table)
+    rows.note_unequal_graphs(table)
     rows.note_leakage(table)
     bad = table["problem"] != ""
     checks += overlap.checks(table, bad)

@@ -10,7 +10,8 @@ from sabatier.data.gate.checks import ACROSS, Check, Name, one_value
 from sabatier.data.ingest.methods import UNSPECIFIED
 from sabatier.data.ingest.references import UNSTATED
 
-SEPARATE = "give each its own entry under `sets` in a card, with `where` and its own `source`"
+SEPARATE = "leave the odd runs out, or give each kind its own `source` among a card's `sets`"
+OWN_PATH = "or name each functional's files or folder apart on the command line"
 ONE_REFERENCE = "convert the labels to one gas reference, and state it as `reference` in the card"
 ONE_KIND = "remove the free-energy corrections, or train the two kinds apart"
 
@@ -39,7 +40,7 @@ def _functional(source: str, rows: pd.DataFrame) -> Check:
     """What the runs record counts too, so a card cannot hide a mixture."""
     declared, recorded = rows["functional"].replace(UNSPECIFIED, ""), rows["run_functional"]
     if recorded[recorded != ""].nunique() > 1:
-        return one_value(source, "functional", recorded, "functional", SEPARATE)
+        return one_value(source, "functional", recorded, "functional", f"{SEPARATE}, {OWN_PATH}")
     # A file that says 'PBE' is often silent about the dispersion correction of 'PBE-D3'.
     base = declared.str.replace(r"-.*", "", regex=True)
     differs = (recorded != "") & (recorded != declared) & (recorded != base)
@@ -52,7 +53,7 @@ def _functional(source: str, rows: pd.DataFrame) -> Check:
         mend = "correct the declared functional, or leave it to the files"
         return Check(source, "functional", evidence, mend, both, "distinct", high=1)
     mixed = rows["functional"] if declared.any() else declared
-    return one_value(source, "functional", mixed, "functional", f"{SEPARATE} and `functional`")
+    return one_value(source, "functional", mixed, "functional", SEPARATE)
 
 
 def _hubbard_u(source: str, rows: pd.DataFrame) -> Check:

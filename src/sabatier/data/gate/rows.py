@@ -32,15 +32,13 @@ MENDS = {
 
 
 def merge_duplicates(table: pd.DataFrame) -> tuple[pd.DataFrame, int]:
-    """One row for each source and geometry whose labels agree, with the labels of them all.
+    """One sound row for each source and geometry, with the labels of all its copies.
 
     A copy that the source puts in another part stays, for `note_leakage` to report.
     """
     sound = table[table["problem"] == ""]
     rows = sound[sound.duplicated(["source", "geometry_hash"], keep=False)]
     rows = rows.assign(twin=rows.groupby(["source", "geometry_hash"]).ngroup(), rank=_rank(rows))
-    labels = rows.groupby("twin")[LABELS]
-    rows = rows[~(labels.transform("max") - labels.transform("min") > SAME_LABEL).any(axis=1)]
     rows = rows.sort_values(["rank", "has_d_band"], ascending=False, kind="stable")
     table.loc[rows.index, LABELS] = rows.groupby("twin")[LABELS].transform("first")
     spare = rows.duplicated("twin") & ((rows["part"] == "") | rows.duplicated(["twin", "part"]))
@@ -71,27 +69,34 @@ def note_outliers(table: pd.DataFrame, records: Records) -> None:
     _note(table, d_band.misplaced(table, records), "outlier", "its d-band centres are outliers")
 
 
-def note_conflicts(table: pd.DataFrame) -> None:
+def note_unequal_copies(table: pd.DataFrame) -> None:
+    for label in LABELS:
+        _note_conflicts(table, "geometry", label, SAME_LABEL)
+
+
+def note_unequal_graphs(table: pd.DataFrame) -> None:
+    tolerance = np.where(table["adsorbate"] == "H", SAME_GRAPH_H, SAME_GRAPH)
+    _note_conflicts(table, "graph", "e_ads", tolerance)
+
+
+def _note_conflicts(
+    table: pd.DataFrame, what: str, label: str, tolerance: float | np.ndarray
+) -> None:
     """Equal structures whose labels disagree. Where most of them agree, those stay."""
-    by_graph = pd.Series(np.where(table["adsorbate"] == "H", SAME_GRAPH_H, SAME_GRAPH), table.index)
-    for key, what, label, tolerance in [
-        ("geometry_hash", "geometry", "e_ads", SAME_LABEL),
-        ("geometry_hash", "geometry", "e_total", SAME_LABEL),
-        ("graph_hash", "graph", "e_ads", by_graph),
-    ]:
-        rows = table.assign(tolerance=tolerance)[(table["problem"] == "") & table[label].notna()]
-        rows = rows[rows.duplicated(["source", key], keep=False)]
-        twin = rows.groupby(["source", key]).ngroup()
-        labels = rows[label].groupby(twin)
-        low, high = labels.transform("min"), labels.transform("max")
-        close = (rows[label] - labels.transform("median")).abs() <= rows["tolerance"] / 2
-        agreed = close & (close.groupby(twin).transform("mean") > 0.5)
-        for row in rows.index[(high - low > rows["tolerance"]) & ~agreed]:
-            table.loc[row, ["problem_kind", "problem"]] = (
-                "conflict",
-                f"rows with an equal {what} have conflicting labels, "
-                f"from {low[row]:.3f} to {high[row]:.3f} eV",
-            )
+    keys = ["source", f"{what}_hash"]
+    rows = table[[*keys, label]].assign(tolerance=tolerance)
+    rows = rows[(table["problem"] == "") & table[label].notna()]
+    rows = rows[rows.duplicated(keys, keep=False)]
+    twin = rows.groupby(keys).ngroup()
+    labels = rows[label].groupby(twin)
+    spread = labels.transform("max") - labels.transform("min")
+    close = (rows[label] - labels.transform("median")).abs() <= rows["tolerance"] / 2
+    agreed = close & (close.groupby(twin).transform("mean") > 0.5)
+    spread = spread[(spread > rows["tolerance"]) & ~agreed]
+    table.loc[spread.index, "problem_kind"] = "conflict"
+    table.loc[spread.index, "problem"] = [
+        f"rows with an equal {what} have conflicting labels, {gap:.3f} eV apart" for gap in spread
+    ]
 
 
 def note_leakage(table: pd.DataFrame) -> None:

@@ -3,13 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from sabatier.chemistry.adsorbates import formula_counts
 from sabatier.data.cards import EV_PER_UNIT, Reading
 from sabatier.data.ingest.joining import method_clash
 from sabatier.data.ingest.keys import as_text, evaluate
 from sabatier.data.ingest.references import Terms, hill, reference_name, reference_terms
 
 
-def note_problems(table: pd.DataFrame, rows: np.ndarray, kind: str, text: str | np.ndarray) -> None:
+def note_problems(
+    table: pd.DataFrame, rows: np.ndarray | pd.Series, kind: str, text: str | np.ndarray
+) -> None:
     """Record a problem for the masked rows that have none yet."""
     if (fresh := np.asarray(rows) & (table["problem"] == "").to_numpy()).any():
         table.loc[fresh, "problem"] = text if isinstance(text, str) else text[fresh]
@@ -59,10 +62,22 @@ def adsorption_labels(
     note_problems(table, has_label & ~adsorbed, "adsorbate", unmarked)
     missing = f"its label ({expression or 'from total energies'}) is missing or not a finite number"
     note_problems(table, adsorbed & ~np.isfinite(label), "label", missing)
+    _note_fused(table)
     if per is None:
         several = "it holds several adsorbates; say in a card `per: adsorbate` or `per: total`"
         note_problems(table, copies > 1, "adsorbate", several)
     table["e_ads"] = label / np.maximum(copies, 1) if per == "total" else label
+
+
+def _note_fused(table: pd.DataFrame) -> None:
+    """Among many copies of the usual adsorbate, two that touch spoil the count of them all."""
+    for usual in table["adsorbate"][table["adsorbate"] != ""].mode()[:1]:
+        one = formula_counts(usual)
+        for name in table["adsorbate"][table["pieces"] > table["copies"]].unique():
+            counts = formula_counts(name)
+            if name != usual and (counts * one.sum() == one * counts.sum()).all():
+                rows = (table["adsorbate"] == name) & (table["pieces"] > table["copies"])
+                note_problems(table, rows, "adsorbate", f"some of its {usual} are bonded together")
 
 
 def _states_reference(values: pd.DataFrame, reading: Reading) -> bool:

@@ -28,26 +28,36 @@ def read_plain(
     """The paths as one source for each functional, with a set for each large path."""
     names = [path.as_posix() for path in paths]
     reading = Reading(files=names, functional=functional, adsorbate=Adsorbate(formula=adsorbate))
+    first = plain_name(paths[0].resolve()).partition(".")[0] or "data"
     with Tree(Path()) as tree:
         loaded = load_set(reading, tree)
         try:
             loaded, choices = _labels(loaded, label, paths, tree)
-            records = label_set(loaded, reading.model_copy(update=choices), tree)
+            reading = reading.model_copy(update=choices)
+            parts = [
+                label_set(part, reading.model_copy(update={"source": first + suffix}), tree)
+                for suffix, part in _by_functional(loaded, names).items()
+            ]
         except SabatierError as fault:
             raise SabatierError(f"{', '.join(names[:3])}: {fault}") from None
+    records = Records.concatenate(parts)
     table = records.table
     given = _given_paths(table["origin"], names)
-    large = given.map(given.value_counts()) >= SMALLEST_SET
-    sets = given.where(large | (len(names) == 1), "other files")
-    first = plain_name(paths[0].resolve()).partition(".")[0] or "data"
-    source = pd.Series(first, index=table.index)
-    # Files that each state their own functional are separate sources; a mixed file is a fault.
-    if (
-        table["functional"].nunique() > 1
-        and table.groupby(given)["functional"].nunique().max() == 1
-    ):
-        source += "-" + table["functional"]
-    return replace(records, table=table.assign(source=source, set=sets))
+    sets = given.where(given.map(given.value_counts()) >= SMALLEST_SET, "other files")
+    alone = sets.groupby(table["source"]).transform("nunique") == 1
+    return replace(records, table=table.assign(set=sets.mask(alone, table["source"])))
+
+
+def _by_functional(loaded: Loaded, names: list[str]) -> dict[str, Loaded]:
+    """Paths that each record their own functional are separate sources. A mixed one is a fault."""
+    functional = loaded.values.get("_functional")
+    if functional is None or functional.isna().any() or functional.nunique() == 1:
+        return {"": loaded}
+    if functional.groupby(_given_paths(loaded.values["file"], names)).nunique().max() > 1:
+        return {"": loaded}
+    return {
+        f"-{name}": loaded.where((functional == name).to_numpy()) for name in functional.unique()
+    }
 
 
 def _given_paths(origins: pd.Series, names: list[str]) -> pd.Series:
