@@ -257,3 +257,32 @@ def test_alexandria_entries_are_streamed_and_filtered():
     Path("a.json.bz2").write_bytes(bz2.compress(text[:-300]))
     with pytest.raises(SabatierError, match=r"a\.json\.bz2, entry 3 is cut short"):
         read(**keys)
+
+
+def test_the_host_is_found_among_many_arrangements_of_one_alloy():
+    hosts, covered = [], []
+    for seed in range(12):
+        slab = archive.host(2)
+        slab.numbers = np.random.default_rng(seed).permutation(slab.numbers)
+        slab.info["energy"] += seed
+        frame = slab + Atoms("H", [slab.positions[22] + [0, 0, 1.55]])
+        frame.info["energy"] += archive.H2 / 2 - 0.3
+        frame.center(vacuum=9 + seed % 2, axis=2)
+        hosts.append(slab)
+        covered.append(frame[np.argsort(frame.numbers)])
+    archive.write(Path("all.xyz"), [*hosts, *covered, archive.hydrogen()])
+    assert list(load_sources(["all.xyz"]).table["e_ads"].dropna()) == pytest.approx([-0.3] * 12)
+
+
+def test_a_workbook_with_notes_and_a_cell_that_is_no_number(frames):
+    import pandas as pd
+
+    for index, frame in enumerate(frames):
+        archive.write(Path(f"cifs/{index}.cif"), frame)
+    labels = pd.DataFrame({"name": range(6), "E_ads": ["(0.55)", *archive.labels(frames)[1:]]})
+    with pd.ExcelWriter("cifs/labels.xlsx") as book:
+        pd.DataFrame({"Notes": ["PBE"]}).to_excel(book, sheet_name="Read me", index=False)
+        labels.to_excel(book, sheet_name="Results", index=False)
+    table = load_sources(["cifs"], "E_ads").table
+    assert table["problem"][0] == "its label (E_ads) is '(0.55)', not a finite number"
+    assert_labels(table[1:], frames[1:])

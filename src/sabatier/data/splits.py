@@ -13,6 +13,7 @@ from sabatier.data.records import PARTS, Records
 from sabatier.data.survey import mix, surveyed
 from sabatier.errors import SabatierError
 from sabatier.options import Options
+from sabatier.progress import say
 
 UNUSED = "unused"
 PART_SPELLINGS = {"training": "train", "val": "valid", "validation": "valid", "testing": "test"}
@@ -180,13 +181,17 @@ def _listed_parts(ids: pd.Series, files: Path | dict) -> np.ndarray:
     else:
         cells = read_table(files)
         listed = pd.DataFrame({key: find_column(cells, key, str(files)) for key in ("id", "part")})
-    listed = listed.assign(
-        part=listed["part"].str.lower().replace(PART_SPELLINGS)
-    ).drop_duplicates()
+    listed = (
+        listed[listed["id"] != ""]
+        .assign(part=listed["part"].str.lower().replace(PART_SPELLINGS))
+        .drop_duplicates()
+    )
     if unknown := set(listed["part"]) - {*PARTS, UNUSED}:
         raise SabatierError(f"{files}: a part is train, valid or test, not {min(unknown)!r}")
     if len(twice := listed[listed["id"].duplicated()]):
         raise SabatierError(f"leakage: the split files put {twice['id'].iloc[0]} in two parts")
     if not listed["id"].isin(ids).any():
         raise SabatierError(f"the split files name no record; an id looks like {ids.iloc[0]!r}")
+    if len(strangers := listed.loc[~listed["id"].isin(ids), "id"]):
+        say(f"{len(strangers):,} ids of the split, such as {strangers.iloc[0]!r}, name no record")
     return listed.set_index("id")["part"].reindex(ids).fillna("").to_numpy(object)

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from sabatier.chemistry.adsorbates import IS_NON_METAL
-from sabatier.chemistry.exposure import SMALLEST_VACUUM, vacuum_gaps
+from sabatier.chemistry.exposure import SMALLEST_VACUUM, fractional, vacuum_gaps
 from sabatier.chemistry.structures import Structures, formulas
 
 CELL_TOLERANCE = 0.02  # Å
 FURTHEST_RELAXATION = 2.0  # Å; an atom further from its place belongs to another arrangement
+LIKELIEST = 3
 
 
 @dataclass(frozen=True)
@@ -37,37 +38,65 @@ def pair_hosts(
     clean = hosts.composition(np.arange(len(hosts.numbers)))
     movable = IS_NON_METAL | (False if formula is None else formula > 0) | given.any(axis=0)
     own_keys, host_keys = keys or (formulas(everything * ~movable), formulas(clean * ~movable))
-    candidates = defaultdict(list)
-    for index, key in enumerate(host_keys):
-        candidates[key].append(index)
+    # Many hosts share a formula, so each formula is judged once.
+    candidates: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, (key, name) in enumerate(zip(host_keys, formulas(clean), strict=True)):
+        candidates[key][name].append(index)
+    kinds = {key: list(map(np.array, by_name.values())) for key, by_name in candidates.items()}
     in_plane = vacuum_gaps(hosts) <= SMALLEST_VACUUM
+    in_plane = in_plane[:, :, None] & in_plane[:, None]
+    own_edges, host_edges = _edges(adsorbed.cells), _edges(hosts.cells)
+    own_pattern, host_pattern = _pattern(adsorbed, ~movable), _pattern(hosts, ~movable)
 
     chosen, mask = np.full(len(adsorbed), -1), adsorbed.adsorbate.copy()
     problem = np.full(len(adsorbed), "", dtype=object)
     for row, key in enumerate(own_keys):
-        listed = np.array(candidates.get(key, []), dtype=np.int64)
+        listed = np.array([kind[0] for kind in kinds.get(key, [])], dtype=np.int64)
         extra = everything[row] - clean[listed]
-        fits = listed[_is_adsorbate(extra, given[row] if marked[row] else None, formula, movable)]
-        same = [h for h in fits if _same_cell(adsorbed.cells[row], hosts.cells[h], in_plane[h])]
-        if not same:
+        possible = _is_adsorbate(extra, given[row] if marked[row] else None, formula, movable)
+        fits = np.concatenate([listed[:0], *(kinds[key][k] for k in np.flatnonzero(possible))])
+        unequal = (np.abs(host_edges[fits] - own_edges[row]) > CELL_TOLERANCE) & in_plane[fits]
+        same = fits[~unequal.any(axis=(1, 2))]
+        if not len(same):
             problem[row] = _mismatch(adsorbed, row, hosts, fits, listed if keys else None, key)
             continue
-        same = [h for h in same if hosts.sizes[h] == hosts.sizes[same].min()]
+        same = same[hosts.sizes[same] == hosts.sizes[same].min()]
         atoms = slice(adsorbed.offsets[row], adsorbed.offsets[row + 1])
         extra = everything[row] - clean[same[0]]
         if keys and len(same) == 1 and (marked[row] or not (extra * clean[same[0]]).any()):
             chosen[row], surplus = same[0], (extra > 0)[adsorbed.numbers[atoms]]
         else:
-            overlays = [_overlay(adsorbed, row, hosts, h) for h in same]
-            best = int(np.argmin([np.square(moves).sum() for moves, _ in overlays]))
-            moves, surplus = overlays[best]
+            likeness = np.abs(host_pattern[same] - own_pattern[row]).sum(axis=1)
+            host, moves, surplus = _closest(adsorbed, row, hosts, same[np.argsort(likeness)])
             if not keys and moves.max() > FURTHEST_RELAXATION:
-                problem[row] = f"no clean {_name(hosts, same[0])} has its atoms in the same places"
+                problem[row] = f"no clean {_name(hosts, host)} has its atoms in the same places"
                 continue
-            chosen[row] = same[best]
+            chosen[row] = host
         if not marked[row]:
             mask[atoms] = surplus
     return Pairing(chosen, mask, problem)
+
+
+def _pattern(structures: Structures, counted: np.ndarray) -> np.ndarray:
+    """A few structure factors, which tell the arrangements of one alloy apart cheaply."""
+    waves = np.array([[1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, -1, 0]]).T
+    place = np.nan_to_num(fractional(structures, structures.positions, structures.owner))
+    weight = np.sin(structures.numbers * 2.4) * counted[structures.numbers]
+    pattern = np.zeros((len(structures), waves.shape[1]), complex)
+    np.add.at(pattern, structures.owner, weight[:, None] * np.exp(2j * np.pi * place @ waves))
+    return pattern
+
+
+def _closest(
+    adsorbed: Structures, row: int, hosts: Structures, likeliest_first: np.ndarray
+) -> tuple[int, np.ndarray, np.ndarray]:
+    """The host that fits best, with its `_overlay`. The unlikely ones are tried only if need be."""
+    for tried in (likeliest_first[:LIKELIEST], likeliest_first):
+        overlays = [(host, *_overlay(adsorbed, row, hosts, host)) for host in tried]
+        best = min(overlays, key=lambda overlay: np.square(overlay[1]).sum())
+        if best[1].max() <= FURTHEST_RELAXATION or len(likeliest_first) <= LIKELIEST:
+            break
+    return best
 
 
 def _is_adsorbate(
@@ -84,13 +113,9 @@ def _is_adsorbate(
     return possible & ~extra[:, ~movable].any(axis=1)
 
 
-def _edges(cell: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """Lengths of the cell's edges and face diagonals, which no rotation changes."""
-    return np.linalg.norm(cell[axes][:, None] + cell[axes], axis=2) / 2
-
-
-def _same_cell(cell: np.ndarray, other: np.ndarray, axes: np.ndarray) -> bool:
-    return bool((np.abs(_edges(cell, axes) - _edges(other, axes)) <= CELL_TOLERANCE).all())
+def _edges(cells: np.ndarray) -> np.ndarray:
+    """[cells, 3, 3]: lengths of the edges and half face diagonals, which no rotation changes."""
+    return np.linalg.norm(cells[:, :, None] + cells[:, None], axis=3) / 2
 
 
 def _name(structures: Structures, row: int) -> str:
@@ -148,4 +173,5 @@ def _overlay(
         drift = np.nan_to_num(anchors[0].mean(axis=0) - anchors[1].mean(axis=0))
         normal = np.linalg.pinv(cell)[:, np.argmax(own.cell.lengths())]
         shifts += [drift, normal * (drift @ normal) / (normal @ normal)]
+        shifts = shifts[: 1 if np.linalg.norm(drift) < 0.3 else None]
     return min(map(assign, shifts), key=lambda result: np.square(result[0]).sum())

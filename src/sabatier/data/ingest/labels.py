@@ -6,8 +6,9 @@ import pandas as pd
 from sabatier.chemistry.adsorbates import formula_counts
 from sabatier.data.cards import EV_PER_UNIT, Reading
 from sabatier.data.ingest.joining import method_clash
-from sabatier.data.ingest.keys import as_text, evaluate
+from sabatier.data.ingest.keys import as_text, column, evaluate
 from sabatier.data.ingest.references import Terms, hill, reference_name, reference_terms
+from sabatier.data.tables import matching_columns
 
 
 def note_problems(
@@ -61,7 +62,12 @@ def adsorption_labels(
     unmarked = np.where(unclear == "", "no atom is marked as adsorbate", unclear)
     note_problems(table, has_label & ~adsorbed, "adsorbate", unmarked)
     missing = f"its label ({expression or 'from total energies'}) is missing or not a finite number"
-    note_problems(table, adsorbed & ~np.isfinite(label), "label", missing)
+    unusable = adsorbed & ~np.isfinite(label)
+    if expression and unusable.any() and matching_columns(values, expression):
+        typed = as_text(column(values, expression)).to_numpy(object)
+        text = f"its label ({expression}) is '" + typed + "', not a finite number"
+        note_problems(table, unusable & (typed != ""), "label", text)
+    note_problems(table, unusable, "label", missing)
     _note_fused(table)
     if per is None:
         several = "it holds several adsorbates; say in a card `per: adsorbate` or `per: total`"

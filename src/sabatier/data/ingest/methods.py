@@ -1,5 +1,6 @@
 """The DFT settings that a structure's own keys record."""
 
+import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -24,7 +25,7 @@ _KEYS = {
 
 def functional_name(text: str) -> str:
     """One spelling for each functional: 'rpbe' and VASP's 'RP' are 'RPBE'."""
-    text = text.strip()
+    text = unicodedata.normalize("NFKC", text).strip(" .")
     if text.upper() in _SPELLINGS:
         return _SPELLINGS[text.upper()]
     base, dash, correction = text.partition("-")

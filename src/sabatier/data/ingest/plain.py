@@ -1,22 +1,24 @@
 """Structure files, folders and archives that come with flags in place of a card."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from sabatier.chemistry.exposure import has_surface
 from sabatier.data.archives import is_archive, plain_name
 from sabatier.data.cards import Adsorbate, Hosts, Reading, Table
-from sabatier.data.cells import parse_number
+from sabatier.data.cells import name_key, parse_number
 from sabatier.data.ingest import vasp
 from sabatier.data.ingest.joining import is_gas
 from sabatier.data.ingest.keys import join_table, listed_keys
 from sabatier.data.ingest.loading import Loaded
 from sabatier.data.ingest.reading import label_set, load_set
 from sabatier.data.records import Records
-from sabatier.data.tables import WORKBOOK_SUFFIXES, matching_columns, read_table
-from sabatier.data.tree import Tree
+from sabatier.data.tables import WORKBOOK_SUFFIXES, matching_columns, read_sheets, read_table
+from sabatier.data.tree import Found, Tree
 from sabatier.errors import SabatierError
 
 SMALLEST_SET = 10  # rows; smaller files are judged together
@@ -82,6 +84,8 @@ def _labels(
     if from_vasp and label in (None, "energy"):
         return loaded, {"hosts": Hosts()}
     if label is None:
+        if has_energy and not has_surface(loaded.structures).any():
+            return loaded, {"total_energy": "energy"}
         if has_energy and is_gas(loaded.structures).any():
             return loaded, {"hosts": Hosts()}
         raise SabatierError(
@@ -104,15 +108,15 @@ def _with_tables(values: pd.DataFrame, label: str, paths: list[Path], tree: Tree
     ]
     tables: dict[Path, Table] = {}
     for file in found:
-        cells = read_table(file.path, header=False)
-        headless = cells.shape[1] == 2 and not np.isnan(parse_number(cells.iloc[0, 1]))
-        if headless or matching_columns(read_table(file.path), label):
-            table = Table(file=file.name, columns=["name", label] if headless else None)
+        for table in _label_tables(file, label, set(values["name"].map(name_key))):
             if other := tables.get(Path(file.name).parent):
-                raise SabatierError(f"both {other.file} and {file.name} could hold {label!r}")
+                raise SabatierError(
+                    f"both {other.sheet or other.file} and {table.sheet or file.name} could hold "
+                    f"{label!r}; name one as `tables` in a card"
+                )
             tables[Path(file.name).parent] = table
     if found and not tables:
-        columns = ", ".join(read_table(found[0].path).columns)
+        columns = ", ".join(name for sheet in read_sheets(found[0].path).values() for name in sheet)
         raise SabatierError(f"{found[0].name} has no column {label!r}; it has {columns}")
     pieces = []
     for folder, rows in values.groupby("folder", sort=False):
@@ -123,3 +127,14 @@ def _with_tables(values: pd.DataFrame, label: str, paths: list[Path], tree: Tree
         join_table(rows, by_file[name], tree) if name else rows
         for name, rows in pd.concat(pieces).groupby("_table")
     ).sort_index()
+
+
+def _label_tables(file: Found, label: str, names: set[str]) -> Iterator[Table]:
+    """The sheets that have a column `label`, or just two columns and no header."""
+    for sheet, cells in read_sheets(file.path, header=False).items():
+        filled = cells[(cells != "").all(axis=1)].to_numpy()
+        name, value = filled[0] if filled.shape[1] == 2 and len(filled) else ("", "")
+        if name_key(name) in names or not np.isnan(parse_number(value)):
+            yield Table(file=file.name, sheet=sheet or None, columns=["name", label])
+        elif matching_columns(read_table(file.path, sheet or None), label):
+            yield Table(file=file.name, sheet=sheet or None)
