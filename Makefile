@@ -15,11 +15,12 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 repro: $(RUNTIME) ## run the pipeline, from the data to a registered model (the default)
 	@git rev-parse 2>/dev/null || $(BIN)/dvc config --local core.no_scm true
 	$(BIN)/dvc repro
+	@echo "To use sabatier, dvc and mlflow in this shell: source .venv/bin/activate"
 
 install: $(RUNTIME) ## only set up .venv
 
 test: $(DEV) ## run the tests on all cores; ARGS goes to pytest
-	$(ONE_THREAD) $(BIN)/pytest -n auto --dist loadfile $(ARGS)
+	$(ONE_THREAD) $(BIN)/pytest -n logical --maxprocesses 8 --dist loadfile $(ARGS)
 
 lint: $(DEV) ## check style, types and the layers of imports
 	$(BIN)/ruff check

@@ -49,6 +49,7 @@ stages:
       - src/sabatier/data/frames.py
       - src/sabatier/data/headers.py
       - src/sabatier/data/ingest
+      - src/sabatier/data/poscar.py
       - src/sabatier/data/records.py
       - src/sabatier/data/sources.py
       - src/sabatier/data/survey.py

@@ -45,7 +45,8 @@ def test_a_stage_names_the_code_that_it_imports(name):
     if name == "train":  # a run's plan holds the hash of its network's code
         named += source_files("sabatier.models.be_cgcnn")
     imported = source_files(f"sabatier.cli.stages.{name}", PLUMBING + EVERYWHERE + NO_EFFECT[name])
-    assert [file for file in imported if not any(map(file.is_relative_to, named))] == []
+    missing = [file for file in imported if not any(map(file.is_relative_to, named))]
+    assert not missing, f"add these to the deps of {name} in dvc.yaml"
     assert all(path.exists() for path in named if path.is_relative_to(REPOSITORY / "src"))
 
 

@@ -15,6 +15,8 @@ from sabatier.data import limits
 from sabatier.tracking.signature import SIGNATURE
 from tests import samples
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*An input example was not provided")
+
 
 def text_of(atoms, format="extxyz"):
     stream = io.BytesIO() if format == "cif" else io.StringIO()
