@@ -12,6 +12,7 @@ stages:
       - src/sabatier/chemistry/structures.py
       - src/sabatier/graphs
       - src/sabatier/models
+      - src/sabatier/hashing.py
       - src/sabatier/ragged.py
       - src/sabatier/training/settings.py
     params: [runs, model, graph, train]
@@ -95,6 +96,7 @@ stages:
       - src/sabatier/chemistry/neighbours.py
       - src/sabatier/chemistry/structures.py
       - src/sabatier/graphs
+      - src/sabatier/hashing.py
       - src/sabatier/ragged.py
     outs:
       - outputs/graphs

@@ -92,3 +92,11 @@ def test_element_tables_tell_neighbours_apart_and_keep_outer_electrons():
     assert (element_property("s")[platinum], element_property("d")[platinum]) == (1, 9)
     assert binned_properties().shape[1] == 92
     assert binned_properties()[platinum].sum() == 9
+
+
+def test_the_element_table_is_what_pymatgen_gives():
+    from scripts.make_element_table import element_table
+
+    for name, values in element_table().items():
+        stored = element_property(name)[1 : len(values) + 1]
+        np.testing.assert_allclose(stored, values, rtol=1e-5)

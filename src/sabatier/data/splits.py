@@ -10,8 +10,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from sabatier.data.records import PARTS, Records
-from sabatier.data.survey import mix, surveyed
+from sabatier.data.survey import surveyed
 from sabatier.errors import SabatierError
+from sabatier.hashing import mix
 from sabatier.options import Options
 from sabatier.progress import say
 

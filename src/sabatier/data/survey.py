@@ -13,6 +13,7 @@ from sabatier.chemistry.elements import ELEMENTS, element_property, has_open_d_b
 from sabatier.chemistry.exposure import buried_atoms, fractional
 from sabatier.chemistry.structures import Structures, formulas
 from sabatier.data.records import Records
+from sabatier.hashing import mix
 from sabatier.parallel import run_tasks
 
 CHUNK_ATOMS = 50_000
@@ -120,14 +121,6 @@ def _buried(structures: Structures, bonded: np.ndarray, sound: np.ndarray) -> np
     rows = np.flatnonzero(sound & (structures.count(crowded) > 0))
     suspects = structures.take(rows)
     return rows[suspects.count(suspects.adsorbate & ~buried_atoms(suspects)) == 0]
-
-
-def mix(values: np.ndarray) -> np.ndarray:
-    """SplitMix64's finaliser: scatters integers so that their sums do not collide."""
-    mixed = values.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
 
 
 def _row_sums(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:

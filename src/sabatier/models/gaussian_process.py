@@ -8,16 +8,17 @@ from sabatier.graphs.host_description import PROPERTIES
 from sabatier.models.network import sum_by
 from sabatier.models.site_descriptors import Level
 
-# Length scales and amplitudes may stray by about this much, in logarithm, from where they start.
-# A few hundred labels cannot pin down more.
-PRIOR_SPREAD = 0.3
+# Amplitudes and noise may stray by about this much, in logarithm, from where they start. The many
+# length scales may only do so with enough labels to pin them down.
+PRIOR_SPREAD, ENOUGH_LABELS = 0.6, 600
 STEPS = 30
 DEGREES_OF_FREEDOM = 2  # heavy tails: some clusters reconstruct, which no bond graph shows
 CONSTANT, JITTER = 0.3, 1e-3
 LOG2_E = float(np.log2(np.e))  # powers of two are quicker
 BLOCK_ROWS = 256  # kernel rows at a time, which then stay in cache
 
-Items = tuple[Tensor, Tensor, Tensor | None]  # a level's `columns`, owners and `common_columns`
+# A level's `columns`, owners, shares and `common_columns`.
+Items = tuple[Tensor, Tensor, Tensor, Tensor | None]
 
 
 def similarity(first: Tensor, second: Tensor) -> Tensor:
@@ -71,7 +72,9 @@ class Term(nn.Module):
     def scaled(self, items: Tensor) -> Tensor:
         return (items - self.centre) * self.scale
 
-    def forward(self, items: Tensor, owner: Tensor, common: Tensor | None, count: int) -> Tensor:
+    def forward(
+        self, items: Tensor, owner: Tensor, share: Tensor, common: Tensor | None, count: int
+    ) -> Tensor:
         """[2, graphs]: the mean, and the variance left if only the nearest item had been seen.
 
         That bounds the posterior variance from above, and costs nothing beside the mean.
@@ -90,7 +93,7 @@ class Term(nn.Module):
         blocks = (_kernel(block, right) for block in left.split(BLOCK_ROWS))
         values = torch.cat([torch.stack([k @ self.weight, k.amax(dim=1)], dim=1) for k in blocks])
         values[:, 1] = self.amplitude * (1 - values[:, 1].square()).clamp(min=0)
-        return sum_by(values, owner, count).T / torch.bincount(owner, minlength=count).clamp(min=1)
+        return sum_by(values * share[:, None], owner, count).T
 
 
 class GaussianProcess(nn.Module):
@@ -117,7 +120,7 @@ class GaussianProcess(nn.Module):
     def tune(self, levels: list[Level], energy: np.ndarray, property_spread: np.ndarray) -> None:
         """Choose length scales, amplitudes and noise by penalised marginal likelihood."""
         target = torch.tensor(energy)
-        sets = [_distinct(torch.from_numpy(columns(level)), level.owner) for level in levels]
+        sets = [_distinct(torch.from_numpy(columns(level)), level) for level in levels]
         centred = [(items - items.mean(dim=0)).double() for items, _ in sets]
         varying = [items.abs().amax(dim=0) > 1e-6 for items in centred]
         metric, amplitude, noise, *by_block = free = [
@@ -137,6 +140,7 @@ class GaussianProcess(nn.Module):
             return 0.5 * (2 * amplitude).exp(), 0.03 * (2 * noise[0]).exp()
 
         optimiser, trust = torch.optim.Adam(free, lr=0.12), torch.ones_like(target)
+        freedom = min(1, len(energy) / ENOUGH_LABELS)
         for step in range(STEPS):
             signal, variance = variances()
             kernel = torch.diag(variance / trust + JITTER) + CONSTANT
@@ -145,7 +149,8 @@ class GaussianProcess(nn.Module):
                 kernel = kernel + signal[index] * (pooling @ (pooling @ similarity(items, items)).T)
             factor = torch.linalg.cholesky(kernel)
             alpha = torch.cholesky_solve(target[:, None], factor)[:, 0]
-            penalty = sum(values.square().sum() for values in free) / PRIOR_SPREAD**2
+            strayed = torch.cat([amplitude, noise, torch.cat([metric, *by_block]) / freedom])
+            penalty = (strayed / PRIOR_SPREAD).square().sum()
             optimiser.zero_grad()
             ((alpha @ target + penalty) / 2 + factor.diagonal().log().sum()).backward()
             optimiser.step()
@@ -163,12 +168,15 @@ class GaussianProcess(nn.Module):
     def condition(self, levels: list[Level], energy: np.ndarray) -> None:
         """Add what these labels say beyond the present mean."""
         items = [torch.from_numpy(columns(level)) for level in levels]
-        whole = [(rows, torch.from_numpy(levels[k].owner), None) for k, rows in enumerate(items)]
+        whole: list[Items] = [
+            (rows, torch.from_numpy(level.owner), torch.from_numpy(level.share).float(), None)
+            for rows, level in zip(items, levels, strict=True)
+        ]
         residual = torch.tensor(energy) - self(whole, len(energy))[0]
         kernel, sets = torch.full((len(energy),) * 2, CONSTANT, dtype=torch.float64), []
         for term, rows, level in zip(self.terms, items, levels, strict=True):
             # Rounded first, so that the weights fit the half-precision items that are stored.
-            support, pooling = _distinct(term.scaled(rows).half().float(), level.owner)
+            support, pooling = _distinct(term.scaled(rows).half().float(), level)
             pooled = torch.hstack(
                 [pooling @ similarity(support, b) for b in support.split(BLOCK_ROWS)]
             )
@@ -185,16 +193,14 @@ class GaussianProcess(nn.Module):
             term.weight = torch.cat([term.weight, term.amplitude * (pooling.t() @ alpha.float())])
 
 
-def _distinct(items: Tensor, owner: np.ndarray) -> tuple[Tensor, Tensor]:
-    """The distinct items, and the sparse [graphs, distinct] matrix that averages a graph's own."""
+def _distinct(items: Tensor, level: Level) -> tuple[Tensor, Tensor]:
+    """The distinct items, and the sparse [graphs, distinct] matrix of each graph's shares."""
     # Rounding makes items equal that differ only by the order of a floating-point sum.
     _, first, index = np.unique(items.numpy().round(4), True, True, axis=0)
-    counts = np.bincount(owner)
-    share = torch.tensor(1 / counts[owner], dtype=torch.float32)
-    where, shape = torch.tensor(np.stack([owner, index])), (len(counts), len(first))
-    return items[first], torch.sparse_coo_tensor(
-        where, share, shape, check_invariants=False
-    ).coalesce()
+    where, shape = torch.tensor(np.stack([level.owner, index])), (level.owner[-1] + 1, len(first))
+    share = torch.tensor(level.share, dtype=torch.float32)
+    pooling = torch.sparse_coo_tensor(where, share, shape, check_invariants=False)
+    return items[first], pooling.coalesce()
 
 
 def _trust(factor: Tensor, alpha: Tensor, variance: Tensor, trust: Tensor) -> Tensor:

@@ -18,9 +18,9 @@ from sabatier.graphs.site_graph import CONTEXT, SITE_GRAPH
 from sabatier.models.ensemble import AddUp, Linear, Perceptron, activated, bags, normalised
 from sabatier.models.gaussian_process import GaussianProcess, columns, common_columns
 from sabatier.models.network import Batch, Labelled, Network, NetworkSettings, Output
-from sabatier.models.site_descriptors import Level, describe
+from sabatier.models.site_descriptors import LEVELS, Level, describe
 
-TUNING_ROWS, PROCESS_ROWS = 400, 3000  # the most that the process is tuned and conditioned on
+TUNING_ROWS, PROCESS_ROWS = 900, 3000  # the most that the process is tuned and conditioned on
 USUAL_BLEND, BLEND_SPREAD = 0.8, 0.15  # the prior on the process's share, for few validation rows
 
 
@@ -61,7 +61,7 @@ class SiteNet(Network):
         self.hidden = Linear(members, width, width)
         self.energy = Linear(members, width, 1, gain=0.1)
         self.d_band, self.total_energy = (Perceptron(members, width, width, 1) for _ in range(2))
-        self.process = GaussianProcess(levels=3)
+        self.process = GaussianProcess(LEVELS)
         self.register_buffer("input_mean", torch.zeros(2, PROPERTIES + CONTEXT))
         self.register_buffer("input_scale", torch.ones(2, PROPERTIES + CONTEXT))
         self.register_buffer("blend", torch.tensor(0.0))
@@ -105,6 +105,7 @@ class SiteNet(Network):
         if self.blend > 0 and not self.training:
             for index, level in enumerate(describe(graphs, np.zeros((count, 0), np.float32))):
                 batch |= {f"items{index}": columns(level), f"owner{index}": level.owner}
+                batch[f"share{index}"] = level.share
                 if "one_host" in graphs.graphs:
                     source = np.full(len(self.source_codes), np.nan)
                     batch[f"common{index}"] = np.append(common_columns(level), source)
@@ -137,10 +138,11 @@ class SiteNet(Network):
         variance = 0.1 + energy.var(dim=0, correction=0)
         if "items0" in batch:
             codes = self.source_codes[batch["source"]]
-            levels = [
-                (torch.hstack([batch[f"items{k}"], codes[owner]]), owner, batch.get(f"common{k}"))
-                for k, owner in enumerate(batch[f"owner{index}"] for index in range(3))
-            ]
+            levels = []
+            for level in range(LEVELS):
+                items, owner, share = (batch[f"{k}{level}"] for k in ("items", "owner", "share"))
+                items = torch.hstack([items, codes[owner]])
+                levels.append((items, owner, share, batch.get(f"common{level}")))
             process, novelty = self.process(levels, count)
             variance = variance + self.blend * novelty
             variance = variance + self.blend * (1 - self.blend) * (process - energy.mean(0)) ** 2

@@ -100,5 +100,3 @@ def fine_tuning_settings(start: Manifest, *layers: Mapping[str, Any]) -> Setting
                     "and cannot change"
                 )
     return settings
-
-
