@@ -88,6 +88,11 @@ def train_command(folder: Path, seed: int) -> float:
     return json.loads((out / "metrics.json").read_text())["test"]["mae"]
 
 
+def clocks() -> tuple[float, float]:
+    """Wall time, and the CPU time of all processes that have ended."""
+    return time.perf_counter(), os.times().children_user + os.times().children_system
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         folder, seeds = Path(scratch), range(SEEDS)
@@ -101,14 +106,20 @@ def main() -> None:
                 lambda k: float(python(__file__, "alone", folder, k)), seeds
             ),
         }
-        print("| Way | Seconds | Ratio | Largest difference in test MAE (eV) |")
+        print(
+            "| Way | Seconds | Ratio | CPU seconds | Ratio | Largest difference in test MAE (eV) |"
+        )
         first = None
         for name, way in ways.items():
-            start = time.perf_counter()
-            errors, seconds = list(way()), time.perf_counter() - start
-            first = first or (errors, seconds)
+            start = clocks()
+            errors, times = (
+                list(way()),
+                [now - then for now, then in zip(clocks(), start, strict=True)],
+            )
+            first = first or (errors, times)
             gap = max(abs(one - other) for one, other in zip(errors, first[0], strict=True))
-            print(f"| {name} | {seconds:.1f} | {seconds / first[1]:.1f}× | {gap:.0e} |", flush=True)
+            cells = [f"{t:.1f} | {t / ours:.1f}×" for t, ours in zip(times, first[1], strict=True)]
+            print(f"| {name} | {' | '.join(cells)} | {gap:.0e} |", flush=True)
 
 
 if __name__ == "__main__":

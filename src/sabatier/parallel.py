@@ -13,10 +13,13 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import cache
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 from sabatier.errors import SabatierError
+from sabatier.files import sha256
 
 Result = TypeVar("Result")
 
@@ -216,7 +219,7 @@ class _RayPool:
 
     def call(self, work: bytes) -> bytes:
         # Inside a list, Ray passes the reference on without fetching the value.
-        reply = self.execute.remote(work, self.key, [self.shared])
+        reply = self.execute.remote(work, self.key, [self.shared], _installed())
         self.busy.add(reply)
         try:
             return self.ray.get(reply)
@@ -230,11 +233,21 @@ class _RayPool:
             self.ray.cancel(reply, force=True)
 
 
-def _execute_on_ray(work: bytes, key: str, shared: list[Any]) -> bytes:
+def _execute_on_ray(work: bytes, key: str, shared: list[Any], expected: str) -> bytes:
     import ray
 
+    if _installed() != expected:
+        fault = f"the Ray node {socket.gethostname()} has another Sabatier; install this one there"
+        return _dumps((None, SabatierError(fault)))
     os.environ.update(WORKER_ENVIRONMENT)
     return _execute(work, key, lambda: ray.get(shared[0]))
+
+
+@cache
+def _installed() -> str:
+    """The hash of the package's code and weights. Other code would give other numbers unnoticed."""
+    files = Path(__file__).parent.rglob("*")
+    return sha256(*sorted(file for file in files if file.suffix in (".py", ".safetensors")))
 
 
 def _connect(address: str) -> Any:

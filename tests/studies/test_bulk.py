@@ -39,7 +39,7 @@ def test_every_kind_of_input_gives_the_rows_of_the_python_interface(
 
 
 def test_a_large_file_comes_in_pieces(bundle_folder, structure_file):
-    pieces = list(predict_files([structure_file], str(bundle_folder), workers=1))
+    pieces = list(predict_files([structure_file], sabatier.load(bundle_folder), workers=1))
     assert max(map(len, pieces)) < 10
     assert sum(map(len, pieces)) == 40
 

@@ -81,6 +81,12 @@ def test_an_error_arrives_as_itself(cluster):
     assert str(caught.value) == "the cause"
 
 
+def test_a_node_with_other_code_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr("sabatier.parallel._installed", lambda: "another hash")
+    with pytest.raises(SabatierError, match="has another Sabatier"):
+        list(run_tasks(abs, [1], address=cluster.address))
+
+
 def test_a_study_equals_the_local_one(cluster, tmp_path):
     local = run_plan(plan_of(4), tmp_path / "local", workers=1)
     remote = run_plan(plan_of(4), tmp_path / "remote", address=cluster.address)
@@ -99,6 +105,15 @@ def test_bulk_prediction_equals_the_local_one(cluster, cli, bundle_folder, struc
     assert remote.returncode == 0, remote.stderr
     assert len(local.stdout.splitlines()) == 41
     assert remote.stdout == local.stdout
+
+
+def test_a_search_equals_the_local_one(cluster, cli, tmp_path):
+    command = "search", "--elements", "Pt,Ni", "--atoms", 38, "--candidates", 80, "--shortlist", 2
+    cli(*command, "--out", tmp_path / "local", "--workers", 1)
+    done = cli(*command, "--out", tmp_path / "remote", "--address", cluster.address)
+    assert done.returncode == 0, done.stderr
+    local, remote = (pd.read_csv(tmp_path / at / "candidates.csv") for at in ("local", "remote"))
+    pd.testing.assert_frame_equal(remote, local, atol=1e-5)
 
 
 def test_a_killed_worker_loses_nothing(cluster, tmp_path):

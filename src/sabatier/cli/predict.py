@@ -1,10 +1,12 @@
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import sabatier
 from sabatier.cli.common import AdsorbateOption, FunctionalOption, ModelOption
 from sabatier.cli.scaling import AddressOption, WorkersOption
 from sabatier.errors import SabatierError
@@ -41,7 +43,10 @@ def predict(
             raise SabatierError(f"--out would overwrite the input {file}")
     if out and out.is_dir():
         raise SabatierError(f"--out {out} is a folder; name a file, such as {out / 'energies.csv'}")
-    tables = predict_files(files, model, adsorbate, functional, workers, address)
+    load = partial(sabatier.load, model)
+    # Remote workers cannot open our folders, and a registered model is fetched only once.
+    here = model and (address or not Path(model).exists())
+    tables = predict_files(files, load() if here else load, adsorbate, functional, workers, address)
     rows = refused = 0
     with ExitStack() as stack:
         stream = sys.stdout

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from ase import Atoms
 
-import sabatier
 from sabatier.data import xyz
 from sabatier.data.archives import is_archive, open_text, plain_name
 from sabatier.data.frames import ENDINGS, ORIGIN_KEY, Batch, read_frames, structure_files
@@ -29,28 +28,28 @@ FEW_TASKS = 6  # fewer are done before workers would have started
 
 @dataclass
 class _Request:
-    name: str | None
+    source: Model | Callable[[], Model]
     adsorbate: str | None
     functional: str | None
 
     @cached_property
     def model(self) -> Model:
-        return sabatier.load(self.name)
+        return self.source() if callable(self.source) else self.source
 
 
 def predict_files(
     paths: Sequence[Path],
-    model: str | None = None,
+    model: Model | Callable[[], Model],
     adsorbate: str | None = None,
     functional: str | None = None,
     workers: int | None = None,
     address: str | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """`Model.predict`'s table, in pieces and in order. A frame with no id is FILE@INDEX."""
+    """`Model.predict`'s table, in pieces and in order. A frame with no id is FILE@INDEX.
+
+    Given a function that loads the model, each worker calls it, and this process needs no PyTorch.
+    """
     request = _Request(model, adsorbate, functional)
-    # Local workers open a folder themselves, which spares this process the import of PyTorch.
-    if model and (address or not Path(model).exists()):
-        request.model = sabatier.load(model)
     tasks = _grouped(piece for path in paths for piece in _pieces(path, local=not address))
     first = list(islice(tasks, FEW_TASKS))
     if workers is None and not address and len(first) < FEW_TASKS:

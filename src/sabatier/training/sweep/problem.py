@@ -13,7 +13,7 @@ from sabatier.errors import SabatierError
 from sabatier.options import Options, merge
 from sabatier.progress import say
 from sabatier.training.fingerprint import code_fingerprint, fingerprint
-from sabatier.training.settings import Settings, resolve_settings
+from sabatier.training.settings import SECTIONS, Settings, resolve_settings
 from sabatier.training.studies.tasks import AUXILIARY, labelled_tasks, with_tasks
 from sabatier.training.sweep.space import Space, read_space
 
@@ -42,7 +42,7 @@ class Sweep(Options):
 
     def start(self, records: Records) -> dict[str, Any]:
         """The starting point as a layer of settings, with each task on that has labels."""
-        asked = merge({"model": self.model, "graph": self.graph, "train": self.train})
+        asked = self.model_dump(include=set(SECTIONS), exclude_defaults=True)
         named = resolve_settings({"model": {"name": self.model.get("name")}})
         tasks = labelled_tasks(records) if named.network_class.multi_task else []
         return merge({"model": {"name": named.name}}, with_tasks(named, tasks), asked)
