@@ -204,7 +204,7 @@ def test_check_fails_on_a_fault_and_logs_the_report_in_a_project(cli):
     done = cli("check", path, "--label", "energy", "--out", "report")
     assert done.returncode == 1
     assert "slabs" in done.stderr
-    assert "total energies" in done.stderr
+    assert "they look like total energies" in done.stderr
     with open_store() as client:
         (run,) = client.search_runs([client.get_experiment_by_name("sabatier-check").experiment_id])
         assert run.info.run_name == "stopped"

@@ -101,3 +101,13 @@ def test_a_killed_vasp_run_is_named(shared_data):
     Path("runs/killed/vasprun.xml").write_bytes(whole[: len(whole) // 2])
     with pytest.raises(SabatierError, match=r"runs/killed/vasprun\.xml is cut short"):
         load_sources(["runs"])
+
+
+def test_databases_of_total_energies_need_no_card(real, shared_data):
+    files = [
+        shared_data / f"hea_rpbe/databases/{name}_out.db" for name in ("H", "slabs", "molecules")
+    ]
+    table = run_gate(load_sources(files), GateSettings()).records.table
+    by_key = real("hea_rpbe").table.query("adsorbate == 'H'")
+    assert list(table["e_ads"].dropna()) == pytest.approx(list(by_key["e_ads"]))
+    assert set(table["functional"]) == {"RPBE"}

@@ -286,3 +286,12 @@ def test_a_workbook_with_notes_and_a_cell_that_is_no_number(frames):
     table = load_sources(["cifs"], "E_ads").table
     assert table["problem"][0] == "its label (E_ads) is '(0.55)', not a finite number"
     assert_labels(table[1:], frames[1:])
+
+
+def test_a_key_that_names_a_functional_outranks_the_run(frames):
+    for frame in frames:
+        frame.info = {"RPBE_ads": frame.info["ad"], "xc": "PBE"}
+    archive.write(Path("a.xyz"), frames)
+    assert set(load_sources(["a.xyz"], "RPBE_ads").table["functional"]) == {"RPBE"}
+    with pytest.raises(GateStop, match="declared as PBE"):
+        run_gate(load_sources(["a.xyz"], "RPBE_ads", "PBE"), GateSettings())

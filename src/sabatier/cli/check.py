@@ -55,9 +55,10 @@ def _report(out: Path | None, result: "GateResult") -> None:
     print(result.summary())
     for finding in result.findings.query("status in ('not checked', 'accepted')").itertuples():
         print(f"{finding.status}: {finding.scope} ({finding.check}): {finding.evidence}")
-    for row in result.quarantine.head(SHOWN_ROWS).itertuples():
+    bad = result.quarantine if result.passed else result.quarantine[:0]  # a stop gives its cause
+    for row in bad.head(SHOWN_ROWS).itertuples():
         print(f"quarantined: {row.id}: {row.reason}")
-    if (more := len(result.quarantine) - SHOWN_ROWS) > 0:
+    if (more := len(bad) - SHOWN_ROWS) > 0:
         print(f"and {more:,} more, which --out DIR lists in DIR/quarantine.csv")
     if out:
         from sabatier.reports.gate import write_gate_report

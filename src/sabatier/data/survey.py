@@ -16,7 +16,7 @@ from sabatier.data.records import Records
 from sabatier.hashing import mix
 from sabatier.parallel import run_tasks
 
-CHUNK_ATOMS = 50_000
+CHUNK_ATOMS = 20_000
 WORKERS_FROM = 1_000_000  # atoms; with fewer, starting the workers takes longer than the work
 HASH_ROUNDS = 3
 CHEMISORBED_GAP = 0.4  # Å beyond the summed covalent radii

@@ -21,7 +21,7 @@ from sabatier.data import limits
 from sabatier.data.archives import DAMAGE
 from sabatier.errors import SabatierError
 
-BLOCK_ATOMS = 50_000
+BLOCK_ATOMS = 20_000
 PLAIN_COLUMNS = "species:S:1:pos:R:3"
 _LONGEST_LINE = 2**24
 _PAIR = r"""([\w.-]+)=(?:"([^"\\]*)"|([^\s"'\\{\[=]+))(?:\s+|$)"""

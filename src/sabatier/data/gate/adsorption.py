@@ -84,8 +84,9 @@ def _energy_range(scope: str, rows: pd.DataFrame) -> Check:
 def _mend_range(rows: pd.DataFrame) -> str:
     energy = rows["e_ads"]
     per_atom = energy * rows["copies"] / rows["atoms"]
-    if np.isclose(per_atom, rows["e_total"], rtol=0.01).mean() > MOSTLY:
-        return "these are total energies; name the adsorption energy, or give `hosts` and `gases`"
+    total = "they look like total energies; name the adsorption energy, or give `hosts` and `gases`"
+    if per_atom.between(-14, -1.5).mean() > 0.98:
+        return total
     if (rows["adsorbate"] == "H").all() and 1.5 < abs(energy.median()) < 4:
         return _mend_hydrogen(energy.median())
     if _share_possible(rows, -1) > MOSTLY:
@@ -97,14 +98,10 @@ def _mend_range(rows: pd.DataFrame) -> str:
         (unit for unit, factor in WRONG_UNITS.items() if _share_possible(rows, 1 / factor) > 0.95),
         key=lambda unit: abs(np.log(size / WRONG_UNITS[unit] / typical)),
     )
-    total = "they may be total energies, which need `hosts` and `gases` in a card"
     if not fitting:
         return total
     others = "".join(f" or {unit}" for unit in fitting[1:])
-    declare = (
-        f"the unit looks like {fitting[0]}{others}; declare it in a card: `units: {fitting[0]}`"
-    )
-    return f"{declare}. Otherwise {total}" if (per_atom < -1).all() else declare
+    return f"the unit looks like {fitting[0]}{others}; declare it in a card: `units: {fitting[0]}`"
 
 
 def _must_bind(rows: pd.DataFrame) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from sabatier.data.ingest.references import UNSTATED
 
 SEPARATE = "leave the odd runs out, or give each kind its own `source` among a card's `sets`"
 OWN_PATH = "or name each functional's files or folder apart on the command line"
+DECLARE = "where the files are only silent, say --functional"
 ONE_REFERENCE = "convert the labels to one gas reference, and state it as `reference` in the card"
 ONE_KIND = "remove the free-energy corrections, or train the two kinds apart"
 
@@ -53,7 +54,7 @@ def _functional(source: str, rows: pd.DataFrame) -> Check:
         mend = "correct the declared functional, or leave it to the files"
         return Check(source, "functional", evidence, mend, both, "distinct", high=1)
     mixed = rows["functional"] if declared.any() else declared
-    return one_value(source, "functional", mixed, "functional", SEPARATE)
+    return one_value(source, "functional", mixed, "functional", f"{SEPARATE}; {DECLARE}")
 
 
 def _hubbard_u(source: str, rows: pd.DataFrame) -> Check:

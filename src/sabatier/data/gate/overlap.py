@@ -29,10 +29,11 @@ MEND = "check both for their functional, gas reference and free-energy correctio
 
 def checks(table: pd.DataFrame, bad: pd.Series) -> Iterator[Check]:
     """One comparison for each pair of sources, and for sets of one source that overlap."""
-    sets = {
-        key: _medians(rows)
-        for key, rows in table[~bad].groupby(["source", "set", "functional"], sort=False)
-    }
+    sound = table[~bad]
+    keys = ["source", "set", "functional"]
+    homes = sound.drop_duplicates([*keys, "graph_hash"])["graph_hash"]
+    shared = sound[sound["graph_hash"].isin(homes[homes.duplicated()])]
+    sets = {key: _medians(rows) for key, rows in shared.groupby(keys, sort=False)}
     compared = set()
     for (one, (own, own_totals)), (two, (other, other_totals)) in combinations(sets.items(), 2):
         names = scope_of(*one[:2]), scope_of(*two[:2])

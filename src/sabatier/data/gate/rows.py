@@ -19,6 +19,7 @@ FEWEST_FOR_STATISTICS = 20
 MENDS = {
     "adsorbate": "mark the adsorbate, with --adsorbate FORMULA or the card's `adsorbate`",
     "conflict": "the rows may come from two functionals, or some hold free energies",
+    "coverage": "write a card, and say with `per` what its labels count",
     "desorbed": "check that the right atoms are marked as adsorbate, and that lengths are in Å",
     "gas": "add the gas runs, or their energies as `gases` in a card",
     "host": "compute each clean host in the cell and size of its adsorbed structure",

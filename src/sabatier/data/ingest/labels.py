@@ -71,7 +71,7 @@ def adsorption_labels(
     _note_fused(table)
     if per is None:
         several = "it holds several adsorbates; say in a card `per: adsorbate` or `per: total`"
-        note_problems(table, copies > 1, "adsorbate", several)
+        note_problems(table, copies > 1, "coverage", several)
     table["e_ads"] = label / np.maximum(copies, 1) if per == "total" else label
 
 

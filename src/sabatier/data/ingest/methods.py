@@ -1,5 +1,6 @@
 """The DFT settings that a structure's own keys record."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
@@ -31,6 +32,12 @@ def functional_name(text: str) -> str:
     base, dash, correction = text.partition("-")
     known = _SPELLINGS.get(base.upper())
     return f"{known}{dash}{correction.upper()}" if known else text
+
+
+def functional_in(key: str) -> str | None:
+    """The one functional that a key such as 'RPBE_adsorp' names."""
+    named = {name for name in _NAMES if name.upper() in re.split(r"[^A-Z0-9]+", key.upper())}
+    return named.pop() if len(named) == 1 else None
 
 
 def method_of(frame: Atoms, keys: Mapping[str, Any]) -> dict[str, Any]:

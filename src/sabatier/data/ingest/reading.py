@@ -14,7 +14,7 @@ from sabatier.data.ingest import joining
 from sabatier.data.ingest.keys import as_text, column, fill, join_table, selected
 from sabatier.data.ingest.labels import adsorption_labels, note_problems
 from sabatier.data.ingest.loading import Loaded, load_files
-from sabatier.data.ingest.methods import UNSPECIFIED, functional_name
+from sabatier.data.ingest.methods import UNSPECIFIED, functional_in, functional_name
 from sabatier.data.ingest.placing import place_on_sites
 from sabatier.data.records import PARTS, Records
 from sabatier.data.splits import PART_SPELLINGS
@@ -74,6 +74,7 @@ def label_set(loaded: Loaded, reading: Reading, tree: Tree) -> Records:
     table["e_ads"], table["reference"] = np.nan, ""
     if labelled:
         adsorption_labels(table, values, unclear, reading, joining.gas_table(gases, reading))
+    _share_functional(table)
     if reading.d_band and np.isnan(loaded.d_band).all():
         raise SabatierError(f"no structure has the per-atom column {reading.d_band!r}")
     _note_other_problems(table, values, structures.count(np.isfinite(loaded.d_band)) > 0)
@@ -81,7 +82,7 @@ def label_set(loaded: Loaded, reading: Reading, tree: Tree) -> Records:
     table["filtered"] = outside & (reading.elements == "transition_metals")
     for key in reading.keep:
         table[key if key not in table else f"own_{key}"] = column(values, key)
-    return Records.create(table, structures, loaded.d_band * scale)
+    return Records.create(table, structures, loaded.d_band * (scale if reading.d_band else 1))
 
 
 def _load(patterns: list[str], reading: Reading, tree: Tree) -> Loaded:
@@ -129,9 +130,8 @@ def _method(values: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     recorded = as_text(stated["_functional"])
     declared = reading.functional and functional_name(reading.functional)
     key = reading.adsorption_energy or ""
-    # A key such as RPBE_adsorp is a label computed afterwards, on another functional's run.
-    if declared and declared.lower() in re.split(r"[^a-z0-9]+", key.lower()):
-        recorded[:] = ""
+    if named := functional_in(key):  # a label computed afterwards, on another functional's run
+        recorded[:] = named
     usual = "free_energy" if FREE_ENERGY_KEY.match(key) else "energy"
     kind = as_text(stated["label_kind"]).str.lower().str.replace(" ", "_").replace("", usual)
     return pd.DataFrame(
@@ -143,6 +143,13 @@ def _method(values: pd.DataFrame, reading: Reading) -> pd.DataFrame:
             "label_kind": reading.label_kind or kind,
         }
     )
+
+
+def _share_functional(table: pd.DataFrame) -> None:
+    """A clean host that records no functional has that of the structures built on it."""
+    known = table.loc[table["functional"] != UNSPECIFIED, "functional"].unique()
+    if len(known) == 1:
+        table.loc[table["copies"] == 0, "functional"] = known[0]
 
 
 def _note_other_problems(table: pd.DataFrame, values: pd.DataFrame, has_d_band: np.ndarray) -> None:
