@@ -1,6 +1,6 @@
 """All graphs of a set in flat arrays, so that a batch is one gather."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -40,21 +40,22 @@ class Graphs:
         return cls(nodes, edges, graphs, node_offsets, edge_offsets)
 
     @classmethod
-    def concatenate(cls, parts: Sequence[Self]) -> Self:
-        nodes, edges, graphs = (
-            {
-                name: np.concatenate([getattr(part, level)[name] for part in parts])
-                for name in getattr(parts[0], level)
-            }
-            for level in LEVELS
-        )
-        starts = offsets_of(np.array([part.node_offsets[-1] for part in parts]))[:-1]
-        shift = np.repeat(starts, [part.edge_offsets[-1] for part in parts])
-        for end in edges.keys() & ENDS:
-            edges[end] += shift
-        node_counts = np.concatenate([np.diff(part.node_offsets) for part in parts])
-        edge_counts = np.concatenate([np.diff(part.edge_offsets) for part in parts])
-        return cls(nodes, edges, graphs, offsets_of(node_counts), offsets_of(edge_counts))
+    def concatenate(cls, parts: Iterable[Self]) -> Self:
+        """Join parts as they come. Arrays grow in place, so a large set is never held twice."""
+        joined: dict[str, Arrays] = {level: {} for level in LEVELS}
+        node_counts, edge_counts, nodes = [], [], 0
+        for part in parts:
+            for level, arrays in joined.items():
+                for name, values in getattr(part, level).items():
+                    whole = arrays.setdefault(name, values[:0].copy())
+                    start = len(whole)
+                    whole.resize((start + len(values), *values.shape[1:]), refcheck=False)
+                    whole[start:] = values + nodes if level == "edges" and name in ENDS else values
+            node_counts.append(np.diff(part.node_offsets))
+            edge_counts.append(np.diff(part.edge_offsets))
+            nodes += part.node_offsets[-1]
+        offsets = (offsets_of(np.concatenate(counts)) for counts in (node_counts, edge_counts))
+        return cls(joined["nodes"], joined["edges"], joined["graphs"], *offsets)
 
     def __len__(self) -> int:
         return len(self.node_offsets) - 1

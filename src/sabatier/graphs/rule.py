@@ -48,4 +48,4 @@ def build_graphs(structures: Structures, rule: GraphRule, settings: BondRule) ->
 
     # The neighbour search and NumPy release the interpreter lock, so threads use all cores.
     with ThreadPoolExecutor(cpu_count()) as pool:
-        return Graphs.concatenate(list(pool.map(build, chunks(structures.sizes, ATOMS_PER_CHUNK))))
+        return Graphs.concatenate(pool.map(build, chunks(structures.sizes, ATOMS_PER_CHUNK)))
