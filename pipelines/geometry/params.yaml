@@ -16,7 +16,7 @@ presets:
   quick:
     data: {dataset: clusters}
     seeds: 3
-    unrelaxed: {rows: 600, train: {epochs: 40}}
+    unrelaxed: {rows: 400, train: {epochs: 40}}
     variants:
       be-ogcnn: {model: {width: 32, depth: 2}}
   paper:  # the authors' 4,254 clusters and their widths, and all molecules. It wants a GPU.
