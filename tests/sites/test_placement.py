@@ -1,3 +1,4 @@
+import ase.io
 import numpy as np
 import pytest
 from ase import Atoms
@@ -45,6 +46,17 @@ def test_hydrogen_sits_at_the_bond_lengths_of_dft():
     lengths = np.linalg.norm(placed.positions[:, 0] - sites.corners[:, 0], axis=1)
     for kind, length in {"top": 1.56, "bridge": 1.76, "fcc": 1.87}.items():
         assert lengths[sites.kind == KINDS.index(kind)] == pytest.approx(length, abs=0.02)
+
+
+def test_hydrogen_is_placed_near_where_dft_relaxed_it(shared_data):
+    frames = ase.io.read(next(shared_data.glob("otsuka2026/**/sample.xyz")), ":")
+    misses = []
+    for atoms in (atoms for atoms in frames if 1 in atoms.numbers):
+        placed = placed_on(atoms[atoms.numbers > 1], "H")[2].positions[:, 0]
+        misses.append(np.linalg.norm(placed - atoms.positions[atoms.numbers == 1], axis=1).min())
+    assert len(misses) == 200
+    assert np.median(misses) < 0.15
+    assert np.quantile(misses, 0.9) < 0.35
 
 
 @pytest.mark.parametrize("name", ["CO2", "OOH", "H2O", "CH4", "CH3", "NNH", "C2H4", "ethanol"])

@@ -161,6 +161,14 @@ def test_an_oxide_exposes_its_unsaturated_metal_and_a_sheet_its_rings():
     assert find_sites(graphene(size=(3, 3, 1), vacuum=8)).counts() == counts(18, 27, hollow=9)
 
 
+def test_open_surfaces_of_intermetallics_and_frameworks_are_found():
+    wide = bcc100("Rh", (2, 2, 6), a=3.25, vacuum=8)  # the second layer has 13 neighbours
+    wide.positions[:, 2] *= 0.85
+    assert find_sites(wide, "both").counts()["top"] == 16
+    tin = surface(bulk("Sn", "diamond", 6.65, cubic=True), (1, 1, 1), 3, vacuum=8)
+    assert find_sites(tin).counts()["top"] == 4
+
+
 @pytest.mark.parametrize(
     ("host", "cause"),
     [

@@ -87,9 +87,12 @@ def place(sites: Sites, molecule: Molecule, poses: list[Pose]) -> Placements:
             np.sqrt(_squared_distances(held, some).min(axis=(2, 3)))
             for some in (sites.corners[rows], points)
         )
-        kept[rows] &= own <= nearest + STRAY  # else it has ended up on another site, at a step say
+        # At a step it may end up nearer to other atoms. That will do only if nothing else fits.
+        kept[rows] &= lift <= MOST_LIFT
+        stays = kept[rows] & (own <= nearest + STRAY)
+        kept[rows] &= stays | ~stays.any(axis=1, keepdims=True)
         least = np.where(rivals & kept[rows, None], lift[:, None], np.inf).min(axis=2)
-        kept[rows] &= lift <= np.minimum(least + SPARE_LIFT, MOST_LIFT)
+        kept[rows] &= lift <= least + SPARE_LIFT
         marks = signatures(molecule, positions[rows], numbers, points)
         twins = are_alike(marks[:, :, None], marks[:, None]) & kept[rows, None]
         kept[rows] &= ~np.tril(twins, -1).any(axis=2)

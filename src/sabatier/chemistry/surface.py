@@ -20,8 +20,8 @@ from sabatier.ragged import offsets_of, ranges
 
 # How near the probe's centre comes to an atom, in bond lengths. An octahedral hole takes a probe
 # of 0.71, and the foot of a step one of 1. Covalent and ionic frameworks are more open.
-METAL_REACH, LEAST_METAL_REACH = 0.85, 2.0  # the least reaches are in Å
-NONMETAL_REACH, LEAST_NONMETAL_REACH = 1.05, 2.35
+PACKED_REACH, OPEN_REACH = 0.85, 1.05
+LEAST_METAL_REACH, LEAST_NONMETAL_REACH = 2.0, 2.35  # Å
 FIRST_SHELL = 1.27  # bond lengths; between the second neighbours of bcc and those of fcc
 # On a perfect square the probe touches four atoms at once. A slight shear picks one diagonal.
 SHEAR = np.eye(3) + 1e-5 * np.array([[0.31, 0.87, -0.53], [0.19, -0.71, 0.41], [0.97, -0.23, 0.6]])
@@ -54,15 +54,16 @@ def find_surface(host: Host) -> Surface:
     """Every surface of the host, those of closed cavities included."""
     reach, coordination = _probe_reach(host)
     centre, neighbour, images, vectors = _search(host, 2 * reach.max(), "ijSD")
-    # Only atoms with an open shell are tried at first. If that leaves a hole in the surface,
-    # the atoms around the hole are tried as well.
+    # Only atoms with an open shell are tried at first. If that leaves a hole in the surface, or
+    # one of them in no triangle, the atoms around are tried as well.
     tried = coordination < 12
     while True:
         pairs = np.flatnonzero(tried[centre])
         surface = _triangulate(
             host, reach, tried, centre[pairs], neighbour[pairs], images[pairs], vectors[pairs]
         )
-        at_hole = np.zeros(len(tried), bool)
+        at_hole = coordination < 12
+        at_hole[surface.atoms] = False
         at_hole[surface.atoms[surface.twin == np.arange(len(surface.twin))]] = True
         around = neighbour[at_hole[centre]] if at_hole.any() else neighbour[:0]
         if tried[around].all():
@@ -100,12 +101,12 @@ def _probe_reach(host: Host) -> tuple[np.ndarray, np.ndarray]:
         shell = distance < FIRST_SHELL * length[centre]
         total = np.bincount(element, distance * shell, ELEMENTS)
         length = (total / np.maximum(np.bincount(element, shell, ELEMENTS), 1))[host.numbers]
-    reach = np.where(
-        is_metal(host.numbers),
-        np.maximum(METAL_REACH * length, LEAST_METAL_REACH),
-        np.maximum(NONMETAL_REACH * length, LEAST_NONMETAL_REACH),
-    )
-    return reach, np.bincount(centre, shell, len(radius))
+    coordination, metal = np.bincount(centre, shell, len(radius)), is_metal(host.numbers)
+    most = np.zeros(ELEMENTS)
+    np.maximum.at(most, host.numbers, coordination)
+    is_packed = metal & (most[host.numbers] > 5)  # grey tin is not
+    reach = np.where(is_packed, PACKED_REACH, OPEN_REACH) * length
+    return np.maximum(reach, np.where(metal, LEAST_METAL_REACH, LEAST_NONMETAL_REACH)), coordination
 
 
 def _triangulate(
