@@ -11,7 +11,7 @@ split: {method: group, valid: 0.06, test: 0.2}  # by slab
 presets:
   quick:
     data: {dataset: hea_rpbe+clusters, sets: [H]}
-    sizes: [50, 100, 200]
+    sizes: [25, 50, 100]
     variants:
       be-ogcnn: {model: {width: 16, depth: 2}}
       # Without the Gaussian process, which is slow here and which no auxiliary task reaches.

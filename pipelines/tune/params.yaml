@@ -16,10 +16,11 @@ space:
       d_band: {low: 0.03, high: 10, log: true}
       total_energy: {low: 0.03, high: 10, log: true}
 
-trials: 16
+trials: 12
 folds: 3
 confirm: 8  # fresh pairs of runs, which set the best trial against the start
 round_size: 4  # trials proposed together; give a cluster as many as it has cores
+random_trials: 4
 seed: 0
 
 presets:
@@ -29,12 +30,14 @@ presets:
   weights:  # what the task weights alone can gain
     vary: [train.weights]
     model: {width: 32, depth: 2}
+    train: {epochs: 60}
   speed:
     objectives: error-and-speed
     model: {width: 32, depth: 2}
     train: {epochs: 60}
   paper:  # starts from the paper's widths and schedule. It wants a GPU.
     trials: 100
+    random_trials: 16
     folds: 5
     model: {preset: paper}
     space:
