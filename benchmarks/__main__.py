@@ -12,9 +12,10 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
+from statistics import median
 
 from benchmarks import features
-from benchmarks.predict import measure
+from benchmarks.predict import measure, wall
 from benchmarks.serve import answered, milliseconds, serving
 from sabatier.options import read_yaml
 from sabatier.screening.shipped import HYDROGEN, SHIPPED_FOLDER
@@ -88,6 +89,11 @@ def served(size: str) -> Timings:
                 yield feature, "Served", (taken, memory / 1e6)
 
 
+def start_up() -> None:
+    for command in ("sabatier", "--help"), (sys.executable, "-c", "import torch"):
+        print(f"{command[-1]}: {median(wall(*command) for _ in range(3)):.2f} s")
+
+
 def run(size: str) -> None:
     features.write_inputs(size)
     cells = {
@@ -104,6 +110,7 @@ def run(size: str) -> None:
 
 if __name__ == "__main__":
     os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])
+    start_up()
     for size in sys.argv[1:] or features.STRUCTURES:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             run(size)

@@ -5,7 +5,7 @@ models:
     valid: 0.15
     width: 32
     depth: 1
-    members: 4
+    members: 2
     gaussian_process: true
     epochs: 100
   # With a process over 3,000 labels the package would pass 5 MB.

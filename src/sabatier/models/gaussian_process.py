@@ -5,7 +5,6 @@ import torch
 from torch import Tensor, nn
 
 from sabatier.graphs.host_description import PROPERTIES
-from sabatier.models.network import sum_by
 from sabatier.models.site_descriptors import Level
 
 # Amplitudes and noise may stray by about this much, in logarithm, from where they start. The many
@@ -90,10 +89,10 @@ class Term(nn.Module):
             scaled = (items - self.centre[own]).mul_(self.scale[own])
             apart = torch.linalg.vecdot(rest, rest)
             left, right = _factors(scaled, support.index_select(1, own), apart)
-        blocks = (_kernel(block, right) for block in left.split(BLOCK_ROWS))
-        values = torch.cat([torch.stack([k @ self.weight, k.amax(dim=1)], dim=1) for k in blocks])
-        values[:, 1] = self.amplitude * (1 - values[:, 1].square()).clamp(min=0)
-        return sum_by(values * share[:, None], owner, count).T
+        blocks = (_kernel(block, right) for block in left.split(2**20 // len(support) + 1))
+        values = torch.cat([torch.stack([k @ self.weight, k.amax(dim=1)]) for k in blocks], dim=1)
+        values[1] = self.amplitude * (1 - values[1].square()).clamp(min=0)
+        return values.new_zeros(2, count).index_add_(1, owner, values * share)
 
 
 class GaussianProcess(nn.Module):

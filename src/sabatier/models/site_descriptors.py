@@ -41,10 +41,11 @@ def describe(graphs: Graphs, source_codes: np.ndarray) -> list[Level]:
     above, below = centre[contact], neighbour[contact]
     binding, size = np.unique(above, return_counts=True)
     vectors = element_vectors()
+    over, around, bound = (context.take(rows, axis=0) for rows in (above, below, binding))
 
     def site(rows: np.ndarray, name: str) -> np.ndarray:
         start = COUNTS + SITE_BLOCKS.index(name) * PROPERTIES
-        return context[rows, start : start + PROPERTIES]
+        return rows[:, start : start + PROPERTIES]
 
     def shared(rows: np.ndarray) -> list[Block]:
         atoms = rows - graphs.node_offsets[1:][owner[rows]] if is_one_host else rows
@@ -61,24 +62,26 @@ def describe(graphs: Graphs, source_codes: np.ndarray) -> list[Level]:
     named = graphs.take(np.arange(1)) if is_one_host else graphs
     kinds, copies = _atom_kinds(named), np.maximum(graphs.graphs["copies"], 1)[:, None]
     molecule = _fingerprints(named, kinds) / copies[: len(named)]
-    own, sizes = vectors[numbers[below]], np.repeat(size, size)[:, None].astype(np.float32)
-    mates = np.where(sizes > 1, (site(above, "mean") * sizes - own) / np.maximum(sizes - 1, 1), own)
-    around = context[below]
+    own = vectors.take(numbers[below], axis=0)
+    sizes = np.repeat(size, size)[:, None].astype(np.float32)
+    mates = np.where(sizes > 1, (site(over, "mean") * sizes - own) / np.maximum(sizes - 1, 1), own)
     contacts = [
-        Block(np.hstack([context[above, 1:5], around[:, :2]]), [0.65] * 4 + [0.33, 0.45]),
+        Block(np.hstack([over[:, 1:5], around[:, :2]]), [0.65] * 4 + [0.33, 0.45]),
         Block(own, 0.2, True),
         Block(mates, 0.1, True),
         Block(around[:, 2 : 2 + PROPERTIES], 0.1, True),
         Block(around[:, 2 + PROPERTIES : 2 + 2 * PROPERTIES], 0.03, True),
         Block(around[:, 2 + 2 * PROPERTIES : 2 + 3 * PROPERTIES], 0.03, True),
-        Block(site(above, "whole") + site(above, "mean") - own, 0.1, True),
+        Block(site(over, "whole") + site(over, "mean") - own, 0.1, True),
     ]
     weights = {"mean": 0.2, "buried_ring": 0.03, "beneath": 0.03}
     sites = [
-        Block(context[binding, 1:COUNTS], [0.65] * 4 + [0.33, 0.45, 0.33]),
-        *(Block(site(binding, name), weights.get(name, 0.1), True) for name in SITE_BLOCKS),
+        Block(bound[:, 1:COUNTS], [0.65] * 4 + [0.33, 0.45, 0.33]),
+        *(Block(site(bound, name), weights.get(name, 0.1), True) for name in SITE_BLOCKS),
     ]
-    touches = _sum_by(vectors[numbers[above]][:, :4], owner[above], len(graphs)) / copies
+    touches = (
+        _sum_by(vectors[:, :4].take(numbers[above], axis=0), owner[above], len(graphs)) / copies
+    )
     touch_count = np.bincount(owner[above], minlength=len(graphs))[:, None]
     whole = [
         Block(molecule, 0.15),

@@ -92,7 +92,7 @@ class SiteNet(Network):
         batch = {
             "auxiliary": auxiliary,
             "host_inputs": inputs[encoded, : PROPERTIES + SURROUNDINGS],
-            "adsorbate_inputs": inputs[adsorbates],
+            "adsorbate_inputs": inputs.take(adsorbates, axis=0),
             "row": row,
             "contact": bags(centre[~covalent], neighbour[~covalent], size, size, members),
             "to_graph": bags(owner, nodes, count, size, members),
@@ -192,4 +192,4 @@ class SiteNet(Network):
 
 
 def _inputs(graphs: Graphs) -> np.ndarray:
-    return np.hstack([element_vectors()[graphs.nodes["number"]], graphs.nodes["context"]])
+    return np.hstack([element_vectors().take(graphs.nodes["number"], 0), graphs.nodes["context"]])
