@@ -34,7 +34,10 @@ OC20 = {
     "reference": ["H2", "H2O", "CO", "N2"],
     "id": "{name}",
 }
-PRESETS = {"oc20": OC20, "alexandria": {"total_energy": "energy", "id": "{mat_id}"}}
+PRESETS: dict[str, dict[str, Any]] = {
+    "oc20": OC20,
+    "alexandria": {"total_energy": "energy", "id": "{mat_id}"},
+}
 
 
 def _listed(value: Any) -> Any:
