@@ -50,10 +50,13 @@ def describe_sites(host: HostDescription, adsorbates: Adsorbates) -> np.ndarray:
     """[adsorbate atoms, CONTEXT]: the site under each atom; zeros for one that touches nothing."""
     atom, touched, _ = adsorbates.contacts
     context = np.zeros((len(adsorbates.numbers), CONTEXT), np.float32)
-    binding, starts, site, size = np.unique(atom, True, True, True)
-    if not len(binding):
+    if not len(atom):
         return context
-    own, around = element_vectors()[host.numbers[touched]], host.surroundings[touched]
+    starts = np.flatnonzero(np.diff(atom, prepend=-1))
+    binding, size = atom[starts], np.diff(starts, append=len(atom))
+    site = np.repeat(np.arange(len(size)), size)
+    own = element_vectors().take(host.numbers[touched], axis=0)
+    around = host.surroundings.take(touched, axis=0)
     pooling = csr_array(
         ((1 / size).astype(np.float32)[site], np.arange(len(site)), offsets_of(size))
     )
@@ -69,6 +72,8 @@ def describe_sites(host: HostDescription, adsorbates: Adsorbates) -> np.ndarray:
         weights.data = (weight / np.maximum(total, 1e-9)[ring_site]).astype(np.float32)
         return weights @ ring_properties - mean * (total > 0)[:, None]
 
+    # [slot, site, property], where a smaller site repeats its last atom
+    members = own.take(starts + np.minimum(np.arange(size.max())[:, None], size - 1), axis=0)
     is_beneath = shared >= 3
     is_buried = host.coordination[ring_atom] >= BULK_COORDINATION
     context[binding] = np.column_stack(
@@ -81,8 +86,8 @@ def describe_sites(host: HostDescription, adsorbates: Adsorbates) -> np.ndarray:
             mean_around[:, :2],
             np.minimum.reduceat(around[:, 0], starts),
             mean,
-            np.maximum.reduceat(own, starts),
-            np.minimum.reduceat(own, starts),
+            members.max(axis=0),
+            members.min(axis=0),
             difference(shared**2),
             difference(shared * (is_buried + 1e-3)),
             difference(is_beneath),
@@ -138,7 +143,7 @@ def site_graphs(
     }
     nodes["number"][place] = np.concatenate([host.numbers[host_atom], adsorbates.numbers])
     nodes["host_atom"][host_place] = host_atom
-    nodes["context"][host_place, :SURROUNDINGS] = host.surroundings[host_atom]
+    nodes["context"][host_place, :SURROUNDINGS] = host.surroundings.take(host_atom, axis=0)
     nodes["context"][adsorbate_place] = describe_sites(host, adsorbates)
 
     above, below = adsorbate_place[atom], host_place[contact_node[: len(atom)]]

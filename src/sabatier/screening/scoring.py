@@ -58,7 +58,7 @@ def score_placements(
         scores = bundle.score(graphs, source, traits | {"site_coordinations": bits})
         for name, values in scores.items():
             result[name][rows] = values
-    for column in result.values():
+    for column in result.values() if len(distinct) < len(sound) else ():
         column[sound] = column[sound[first[same]]]
     if len(faulty):  # `predict` words their problems
         theirs = contacts.take(faulty, len(numbers))

@@ -1,7 +1,7 @@
 """Every site of one host, with its adsorption energy."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -69,7 +69,7 @@ class Screening:
         numbers = np.sort(np.where(atoms < 0, 0, self.sites.host.numbers[atoms]), axis=1)
         codes = numbers @ np.sqrt(np.arange(numbers.shape[1]) + np.pi) ** 8
         _, first, index = np.unique(codes, return_index=True, return_inverse=True)
-        return np.array([_formula(row) for row in numbers[first].tolist()], object), index
+        return np.array([_formula(*row) for row in numbers[first].tolist()], object), index
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -186,7 +186,8 @@ def _rows(
     return listed, {name: merged(values, missing[name]) for name, values in scores.items()}
 
 
-def _formula(numbers: list[int]) -> str:
+@cache
+def _formula(*numbers: int) -> str:
     symbols = [chemical_symbols[number] for number in numbers if number]
     counts = {symbol: symbols.count(symbol) for symbol in sorted(symbols)}
     return "".join(f"{symbol}{count if count > 1 else ''}" for symbol, count in counts.items())
