@@ -57,6 +57,7 @@ stages:
       - src/sabatier/data/tables.py
       - src/sabatier/data/tree.py
       - src/sabatier/data/xyz.py
+      - src/sabatier/hashing.py
     outs:
       - outputs/records
 
@@ -76,6 +77,7 @@ stages:
       - src/sabatier/data/gate
       - src/sabatier/data/records.py
       - src/sabatier/data/survey.py
+      - src/sabatier/hashing.py
       - src/sabatier/reports/gate.py
       - src/sabatier/reports/templates/gate.html.j2
     params: [gate]
@@ -109,6 +111,7 @@ stages:
       - outputs/checked
       - src/sabatier/cli/stages/split.py
       - src/sabatier/data/splits.py
+      - src/sabatier/hashing.py
     params: [split]
     outs:
       - outputs/split.csv

@@ -57,7 +57,7 @@ def test_a_run_holds_what_was_logged(project):
     run = log_run(
         "study",
         "one",
-        {"model": {"width": 8}},
+        {"model": {"width": 8}, "dimenet++": 1},
         scores,
         curves,
         [project / "note.txt"],
@@ -66,7 +66,7 @@ def test_a_run_holds_what_was_logged(project):
     )
     with open_store() as client:
         data = client.get_run(run).data
-        assert data.params == {"model.width": "8"}
+        assert data.params == {"model.width": "8", "dimenet__": "1"}
         assert data.metrics == pytest.approx(
             {"valid.mae": 0.1, "valid.r2": float("nan"), "loss": 1}, nan_ok=True
         )

@@ -1,5 +1,6 @@
 """Logging a finished piece of work as an MLflow run."""
 
+import re
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -50,8 +51,8 @@ def log_run(
                 points += zip([line] * len(curves), curves[line], curves[step], strict=True)
         client.log_batch(
             run,
-            [Metric(k, float(v), now, int(at)) for k, v, at in points],
-            [Param(k, str(v)) for k, v in flatten(params or {}).items()],
+            [Metric(_key(k), float(v), now, int(at)) for k, v, at in points],
+            [Param(_key(k), str(v)) for k, v in flatten(params or {}).items()],
         )
         for path in artifacts:
             if path.is_dir():
@@ -81,6 +82,11 @@ def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
         else:
             flat[key] = value
     return flat
+
+
+def _key(name: str) -> str:
+    """MLflow refuses other characters, such as those of 'dimenet++'."""
+    return re.sub(r"[^\w\-. /]", "_", name)
 
 
 def _keep(client: MlflowClient, run: Run) -> bool:

@@ -63,7 +63,7 @@ def _check_entry(name: object, own: object) -> None:
     if not re.fullmatch(r"(?!(champion|latest|v\d+)$)[a-z][\w-]*", str(name), re.I | re.A):
         raise SabatierError(
             "a run's name has letters, digits, - and _, starts with a letter, "
-            "and is not champion, latest or v1, v2, ..."
+            "and is not champion, latest or v1, v2, ...; model.name can name its model"
         )
     if not isinstance(own, dict | None):
         raise SabatierError("write its own keys, such as {model: {name: sitenet, width: 32}}")
