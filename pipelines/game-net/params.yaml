@@ -18,12 +18,13 @@ families:
   carbamate_esters: carbamate esters
 
 presets:
-  quick:  # about 15 minutes on one core
+  quick:  # about 6 minutes on one core
+    train: {loss: mae}  # as the paper states; in so few epochs the likelihood learns less
     runs:
-      metals: {game-net: 20, game-net-ox: 2}
+      metals: {game-net: 20, game-net-ox: 1}
       oxides: {first-order: 20, game-net-ox: 20}
-      both: {game-net-ox: 5}
-    epochs: {metals: 20, oxides: 40, both: 20}
+      both: {game-net-ox: 2}
+    epochs: {metals: 12, oxides: 25, both: 12}
     left_out: 5
   paper:  # the paper's schedule, and all 20 runs of everything
     model: {preset: paper}

@@ -34,13 +34,16 @@ presets:
       clusters: {splits: [random]}
       gaspy_h: {splits: [random, group]}
       hea_rpbe: {splits: [group]}
-      oxide_n2o2: {splits: [group]}
-      ruo2_doped: {splits: [group]}
-      cmr_pbe: {splits: [random]}
-      cmr_rpbe: {splits: [group]}
+      oxide_n2o2: {splits: [group], share: 0.5}
+      ruo2_doped: {splits: [group], share: 0.6}
+      cmr_pbe: {splits: [random], share: 0.5}
+      cmr_rpbe: {splits: [group], share: 0.5}
       gamenet_initial: {splits: [random, group]}
-      gamenet: {splits: [random], like: gamenet_initial}
-      bang_pt: {splits: [random]}
+      gamenet:  # relaxed, to show what the models that read distances gain by it
+        splits: [random]
+        like: gamenet_initial
+        only: [alignn, allegro]
+      bang_pt: {splits: [random], share: 0.4}
     variants:
       be-cgcnn: &narrow {model: {width: 32, depth: 2}}
       be-icgcnn: *narrow
@@ -65,7 +68,7 @@ presets:
       dimenet++: 9000
       alignn: 6000
       allegro: 11000
-    zero_shot: {chgnet: {rows: 12}}
+    zero_shot: {chgnet: {rows: 10}}
   paper:  # each network at its published size and for all its epochs. It wants a GPU.
     seeds: 3
     datasets:

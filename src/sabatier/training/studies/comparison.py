@@ -25,6 +25,8 @@ class Board(Options):
 
     splits: list[Literal["random", "group", "composition"]] = Field(min_length=1)
     like: str | None = None  # a dataset with the same ids, whose parts the rows take
+    only: list[str] | None = None  # of the study's models; by default all
+    share: float = Field(1.0, gt=0)  # of `rows_seen`
 
 
 class Comparison(Study):
@@ -57,8 +59,9 @@ class Comparison(Study):
                     parts = assign_parts(self.records[board.like or name], rule)
                     if board.like:
                         parts = borrowed(parts, self.records[board.like], self.records[name])
-                    for model in models:
-                        settings, epochs = self._budgeted(model, seed, (parts == "train").sum())
+                    rows = (parts == "train").sum()
+                    for model in (m for m in models if m in (board.only or models)):
+                        settings, epochs = self._budgeted(model, seed, rows, board.share)
                         labels = {"dataset": name, "split": split, "model": model, "seed": seed}
                         runs.append(Run(labels | {"epochs": epochs}, name, parts, settings))
         notes = [describe(self.records[name]) for name in self.datasets]
@@ -67,11 +70,13 @@ class Comparison(Study):
         notes.append("Under epochs, '5 of 100' is a run that rows_seen cut short.")
         return Plan(self.records, runs, notes)
 
-    def _budgeted(self, model: str, seed: int, rows: int) -> tuple[Settings, str]:
+    def _budgeted(self, model: str, seed: int, rows: int, share: float) -> tuple[Settings, str]:
         """The settings within the budget, and their epochs as text."""
         settings = self.settings(model, seed)
         full = settings.train.epochs
-        allowed = math.ceil(self.rows_seen.get(model, full * rows) / rows)
+        allowed = (
+            math.ceil(share * self.rows_seen[model] / rows) if model in self.rows_seen else full
+        )
         if allowed >= full:
             return settings, "in full"
         return self.settings(model, seed, {"train": {"epochs": allowed}}), f"{allowed} of {full}"

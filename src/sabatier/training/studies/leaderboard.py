@@ -21,15 +21,12 @@ class Leaderboard(Comparison):
 
     def summarise(self, results: Results) -> Summary:
         parts = ["valid", "test"] if self.reveal_test else ["valid"]
-        scores, predictions = (
-            t[t["part"].isin(parts)] for t in (results.scores, results.predictions)
-        )
-        board = ranked(scores)
+        board = ranked(results.scores[results.scores["part"].isin(parts)])
         tables = {"Leaderboard": board, "Margins": margins(board, self.challenger)}
         notes = []
         for name, baseline in self.zero_shot.items():
             if baseline.is_installed():
-                tables[f"Zero-shot {name}"] = self._zero_shot(baseline, predictions)
+                tables[f"Zero-shot {name}"] = self._zero_shot(baseline, board, results.predictions)
             else:
                 notes.append(f"Left out, since {baseline.module} is not installed: {name}.")
         best = board.groupby(BOARD)["valid_mae"].transform("min")
@@ -42,23 +39,21 @@ class Leaderboard(Comparison):
         figure = Figure(title, "scatter", points.replace({"cost": COSTS}), look)
         return Summary({k: t for k, t in tables.items() if len(t)}, [figure], notes)
 
-    def _zero_shot(self, baseline: ZeroShot, predictions: pd.DataFrame) -> pd.DataFrame:
-        """A calculator is slow, so it gets a sample, which the challenger is scored on too."""
-        shown = predictions[predictions["seed"] == 0]
-        rival = (
-            self.challenger if self.challenger in set(shown["model"]) else shown["model"].iloc[0]
-        )
-        shown = shown[(shown["model"] == rival) & (shown["part"] == shown["part"].min())]
+    def _zero_shot(
+        self, baseline: ZeroShot, board: pd.DataFrame, predictions: pd.DataFrame
+    ) -> pd.DataFrame:
+        """A calculator is slow, so it gets a sample of each set's validation rows."""
+        leaders = board.drop_duplicates("dataset")[ENTRY].assign(seed=0, part="valid")
         found = []
-        for name, rows in shown.groupby("dataset", sort=False):
-            rows = rows[rows["split"] == rows["split"].iloc[0]]
+        for name, rows in leaders.merge(predictions).groupby("dataset", sort=False):
+            rows = rows.sort_values("id")
             rows = rows.sample(min(baseline.rows or len(rows), len(rows)), random_state=0)
             records = self.records[str(name)]
             chosen = records.take(pd.Index(records.table["id"]).get_indexer(rows["id"]))
+            leader_mae = (rows["energy_eV"] - rows["e_ads"]).abs().mean()
             found.append(
-                {"dataset": name, "part": rows["part"].iloc[0], "rows": len(rows)}
-                | baseline.scores(chosen)
-                | {f"{rival}_mae": (rows["energy_eV"] - rows["e_ads"]).abs().mean()}
+                {"dataset": name, "rows": len(rows), **baseline.scores(chosen)}
+                | {"leader": rows["model"].iloc[0], "leader_mae": leader_mae}
             )
         return pd.DataFrame(found)
 
