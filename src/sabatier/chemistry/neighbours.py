@@ -27,8 +27,12 @@ def neighbour_pairs(
 ) -> Pairs:
     """All pairs closer than `cutoff`, which is one length or one for each structure."""
     search = NeighborList(cutoff=1.0, full_list=True, sorted=True, n_threads=1)
-    found = [[np.empty((0, 2), np.int64)], [np.empty(0)], [np.empty((0, 3), np.int32)]]
-    found.append([np.empty((0, 3))])
+    found: list[list[np.ndarray]] = [
+        [np.empty((0, 2), np.int64)],
+        [np.empty(0)],
+        [np.empty((0, 3), np.int32)],
+        [np.empty((0, 3))],
+    ]
     bounds = structures.offsets.tolist()
     for row, reach in enumerate(np.broadcast_to(cutoff, len(structures)).tolist()):
         start, stop = bounds[row], bounds[row + 1]

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from itertools import accumulate
 from statistics import median_low
 
@@ -53,7 +54,7 @@ def find_header(rows: Rows) -> tuple[list[str], int]:
 
 def _distinct(names: list[str], groups: list[str]) -> list[str]:
     names = [" ".join((name or group).split()) for name, group in zip(names, groups, strict=True)]
-    spans = accumulate(groups, lambda left, group: group or left)
+    spans: Iterable[str] = accumulate(groups, lambda left, group: group or left)
     counts = Counter(names)
     names = [
         f"{span} {name}" if name and span not in ("", name) and counts[name] > 1 else name

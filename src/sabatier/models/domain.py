@@ -1,7 +1,7 @@
 """What a model was trained on, and how a structure stands to that."""
 
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from ase.data import chemical_symbols
@@ -36,9 +36,9 @@ class Domain(Options):
         """The domain of these structures, joined with that of the model they fine-tune."""
         hosts, particle = traits["host_counts"], traits["is_particle"]
         bits = int(np.bitwise_or.reduce(traits["site_coordinations"]))
-        found = {
-            "host_elements": _symbols(hosts.any(axis=0)),
-            "adsorbate_elements": _symbols(traits["adsorbate_counts"].any(axis=0)),
+        found: dict[str, Any] = {
+            "host_elements": _symbols(hosts.sum(axis=0) > 0),
+            "adsorbate_elements": _symbols(traits["adsorbate_counts"].sum(axis=0) > 0),
             "adsorbates": list(formulas(traits["adsorbate_counts"])),
             "has_slabs": not particle.all(),
             "particle_sizes": hosts[particle].sum(axis=1).tolist(),
@@ -48,8 +48,8 @@ class Domain(Options):
         }
         for name, value in found.items():
             known = getattr(earlier, name, value)
-            found[name] = sorted({*value, *known}) if isinstance(value, list) else max(value, known)  # type: ignore[call-overload]
-        sizes: list[int] = found["particle_sizes"]  # type: ignore[assignment]
+            found[name] = sorted({*value, *known}) if isinstance(value, list) else max(value, known)
+        sizes = found["particle_sizes"]
         return cls.model_validate(found | {"particle_sizes": sizes[:1] + sizes[-1:]})
 
     def problems(self, traits: Arrays) -> np.ndarray:

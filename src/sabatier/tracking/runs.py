@@ -75,7 +75,7 @@ def find_run(experiment: str, key: str) -> str | None:
 
 def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
     """{'a': {'b': 1}} as {'a.b': 1}."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in nested.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{inner}": leaf for inner, leaf in flatten(value).items()}

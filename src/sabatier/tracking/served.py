@@ -138,8 +138,9 @@ def _is_given(value: Any) -> bool:
 
 def json_rows(columns: Mapping[str, np.ndarray]) -> list[Row]:
     """Rows for JSON, rounded as in the CSV files, with null for a missing number."""
+    null = np.array(None)
     cells = [
-        np.where(np.isfinite(c), c.round(6).astype(object), None) if c.dtype.kind == "f" else c
+        np.where(np.isfinite(c), c.round(6), null) if c.dtype.kind == "f" else c
         for c in columns.values()
     ]
     rows = zip(*(column.tolist() for column in cells), strict=True)

@@ -105,7 +105,9 @@ def train(
         targets = Targets(source, energy, *auxiliary)
         data = TrainingSet(graphs, targets, records.structures.offsets, train_rows, valid_rows)
         predictor.to(_device(settings.train.device))
-        resumable = checkpoint and Checkpoint(checkpoint, _fingerprint(data_hash, settings, init))
+        resumable = None
+        if checkpoint:
+            resumable = Checkpoint(checkpoint, _fingerprint(data_hash, settings, init))
         history = fit(predictor, data, settings.train, resumable, on_epoch)
 
     def subset(rows: np.ndarray) -> Labelled:
