@@ -65,7 +65,10 @@ def test_the_rpbe_offsets_are_those_of_cmr(real):
     for adsorbate, offset in offsets:
         assert RPBE_OFFSET[adsorbate] == pytest.approx((offset.min(), offset.max()), abs=0.0101)
     assert gate(Records.concatenate([pbe, rpbe])).passed
-    swapped = [changed(pbe, functional="RPBE", run_functional=""), changed(rpbe, functional="PBE")]
+    swapped = [
+        changed(records, functional=other, run_functional="")
+        for records, other in ((pbe, "RPBE"), (rpbe, "PBE"))
+    ]
     assert set(gate(Records.concatenate(swapped)).faults["check"]) == {"functional_offset"}
 
 

@@ -18,6 +18,7 @@ from ase.constraints import FixAtoms
 from matplotlib.image import imread
 from playwright.sync_api import sync_playwright
 from scipy.ndimage import binary_erosion
+from scipy.spatial.distance import pdist
 
 import sabatier
 from tests.samples import alloy
@@ -142,7 +143,7 @@ def test_search_ranks_alloys_that_build_and_screen_reproduce(cli):
     assert again["energy_eV"].to_numpy() == pytest.approx(listed["energy_eV"], abs=1e-4)
     surfaces = ranking.filter(like="surface_").to_numpy()
     assert listed["rank"][0] == 1
-    assert surfaces[listed["rank"] - 1].std(axis=0).sum() > 1.5 * surfaces[:4].std(axis=0).sum()
+    assert pdist(surfaces[listed["rank"] - 1]).min() > max(0.2, pdist(surfaces[:4]).min())
 
 
 def test_search_follows_the_window_and_keeps_a_least_share(cli):
