@@ -93,6 +93,7 @@ def draw(figure: Figure) -> Any:
         )
     rows = len({tuple(axis.domain) for axis in drawn.select_yaxes()})
     if "text" in options:  # labelled points need room, and their panels may differ in unit
-        drawn.update_traces(textposition="top center", textfont_size=11).update_xaxes(matches=None)
+        drawn.update_traces(textposition="top center", textfont_size=11)
+        drawn.update_xaxes(matches=None, minorloglabels="complete")
         rows *= 2
     return drawn.update_layout(height=100 + PANEL_HEIGHT * rows, margin_t=40)

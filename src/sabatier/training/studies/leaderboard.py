@@ -29,8 +29,11 @@ class Leaderboard(Comparison):
                 tables[f"Zero-shot {name}"] = self._zero_shot(baseline, board, results.predictions)
             else:
                 notes.append(f"Left out, since {baseline.module} is not installed: {name}.")
-        best = board.groupby(BOARD)["valid_mae"].transform("min")
-        overall = board.assign(error=board["valid_mae"] / best)[["model", "error", *COSTS]]
+        # A board that only some models entered would flatter them.
+        entrants = board.groupby(BOARD)["model"].transform("size")
+        full = board[entrants == entrants.max()]
+        best = full.groupby(BOARD)["valid_mae"].transform("min")
+        overall = full.assign(error=full["valid_mae"] / best)[["model", "error", *COSTS]]
         overall = np.exp(np.log(overall.set_index("model")).groupby("model").mean()).reset_index()
         points = overall.melt(["model", "error"], var_name="cost", value_name="time")
         look = {"x": "time", "y": "error", "text": "model", "facet_col": "cost", "log_x": True}
