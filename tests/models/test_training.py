@@ -12,6 +12,7 @@ from sabatier.errors import SabatierError
 from sabatier.screening.model import Model
 from sabatier.training import loop
 from sabatier.training.calibration import conformal_factor
+from sabatier.training.evaluate import summarise
 from sabatier.training.metrics import INTERVAL_SIGMAS, metrics
 from sabatier.training.settings import fine_tuning_settings, resolve_settings
 from sabatier.training.train import train
@@ -93,6 +94,19 @@ def test_each_functional_keeps_its_own_offset(name):
     np.testing.assert_allclose(other["energy_eV"] - default["energy_eV"], 0.4, atol=0.05)
     with pytest.raises(SabatierError, match="it knows PBE, RPBE"):
         model.predict(FRAMES, functional="HSE06")
+
+
+def test_each_source_gets_intervals_as_wide_as_its_own_errors():
+    exact = samples.records(120, source="a", functional="PBE")
+    noisy = samples.records(120, source="b", functional="RPBE")
+    noise = np.random.default_rng(0).normal(0, 2, len(noisy))
+    both = Records.concatenate([exact, relabelled(noisy, e_ads=noisy.table["e_ads"] + noise)])
+    parts = np.tile(samples.parts(exact, valid=50), 2)
+    trained = train(both, parts, samples.small_settings("be-ogcnn"))
+    for _, rows in trained.validation.groupby("source"):
+        assert 0.85 <= summarise(rows)["coverage_90"] <= 0.95
+    narrow, wide = (Model(trained.bundle).predict(FRAMES, functional=f) for f in ("PBE", "RPBE"))
+    assert (wide["sigma_eV"] > 2 * narrow["sigma_eV"]).all()
 
 
 def test_emt_is_never_mixed_with_dft():

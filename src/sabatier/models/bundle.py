@@ -70,7 +70,7 @@ class Bundle:
         `traits` replaces the graphs' own. In it, and in `source`, one row may stand for all.
         """
         batches = self.predictor.eval().batches(graphs, np.broadcast_to(source, len(graphs)))
-        values = np.hstack([self.predictor.in_electronvolts(self.predictor(b)) for b in batches])
+        values = np.hstack([self.predictor.in_electronvolts(batch) for batch in batches])
         traits = traits or graphs.graphs
         counts, sources = traits["adsorbate_counts"], self.manifest.sources
         marks, sigma = self.manifest.domain.extrapolation(traits, values[1])

@@ -26,7 +26,7 @@ class Predictor(nn.Module):
     reference: Tensor  # [sources, elements]; the column of atomic number 0 is the constant
     whitening: Tensor  # maps last-layer features to a vector whose squared norm is the leverage
     feature_mean: Tensor
-    sigma_scale: Tensor
+    sigma_scale: Tensor  # [sources]
 
     def __init__(self, network: Network, sources: int) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class Predictor(nn.Module):
         self.register_buffer("reference", torch.zeros(sources, ELEMENTS))
         self.register_buffer("whitening", torch.zeros(width, width))
         self.register_buffer("feature_mean", torch.zeros(width))
-        self.register_buffer("sigma_scale", torch.tensor(1.0))
+        self.register_buffer("sigma_scale", torch.ones(sources))
 
     def eval(self) -> Self:
         """Walking every module on each call would be a good part of a small prediction."""
@@ -70,14 +70,15 @@ class Predictor(nn.Module):
         per_element = reference[:, present][source] * adsorbate_counts[:, present]
         return reference[source, 0] + per_element.sum(axis=1)
 
-    def in_electronvolts(self, output: Output) -> np.ndarray:
+    def in_electronvolts(self, batch: Batch) -> np.ndarray:
         """[2, graphs]: the energy without its reference, and sigma.
 
         Sigma grows with the leverage of a Bayesian last layer, that is, with the distance of a
         structure's features from those seen in training.
         """
+        output = self(batch)
         whitened = (output.features[0] - self.feature_mean) @ self.whitening
-        sigma = self.sigma_scale * torch.sqrt(1 + whitened.square().sum(dim=-1))
+        sigma = self.sigma_scale[batch["source"]] * torch.sqrt(1 + whitened.square().sum(dim=-1))
         if output.sigma is not None:
             sigma = sigma * output.sigma.mean(dim=0)
         return (self.scale * torch.stack([output.energy.mean(dim=0), sigma])).cpu().double().numpy()

@@ -24,6 +24,18 @@ def fit_leverage(predictor: Predictor, graphs: Graphs, source: np.ndarray) -> No
     predictor.whitening.copy_(axes / torch.sqrt(strengths.clamp(min=0) + prior))
 
 
+def source_factors(
+    errors: np.ndarray, sigma: np.ndarray, source: np.ndarray, sources: int
+) -> np.ndarray:
+    """A factor for each source, so that a large, easy one cannot narrow another's intervals.
+
+    A source with no validation rows gets that of all rows.
+    """
+    groups = (source == index for index in range(sources))
+    chosen = (rows if rows.any() else slice(None) for rows in groups)
+    return np.array([conformal_factor(errors[rows], sigma[rows]) for rows in chosen])
+
+
 def conformal_factor(errors: np.ndarray, sigma: np.ndarray) -> float:
     """The factor on `sigma` that puts 90% of new errors inside the 90% interval.
 

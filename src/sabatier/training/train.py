@@ -19,7 +19,7 @@ from sabatier.models.domain import Domain
 from sabatier.models.network import Labelled
 from sabatier.models.predictor import Predictor
 from sabatier.models.sources import Source
-from sabatier.training.calibration import conformal_factor, fit_leverage
+from sabatier.training.calibration import fit_leverage, source_factors
 from sabatier.training.checkpoint import Checkpoint
 from sabatier.training.evaluate import evaluate, summarise
 from sabatier.training.loop import EpochCallback, TrainingSet, fit
@@ -33,7 +33,8 @@ from sabatier.training.targets import (
     spread,
 )
 
-BY_SOURCE = ("reference", "source_layer", "source_codes")  # weights with one row for each source
+# Weights with one row for each source.
+BY_SOURCE = ("reference", "source_layer", "source_codes", "sigma_scale")
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,10 @@ def train(
     )
     validation = evaluate(Bundle(manifest, predictor), records, valid_rows, graphs)
     errors = (validation["energy_eV"] - validation["e_ads"]).to_numpy()
-    factor = conformal_factor(errors, validation["sigma_eV"].to_numpy())
-    predictor.sigma_scale *= factor
-    validation["sigma_eV"] *= factor
+    sigma = validation["sigma_eV"].to_numpy()
+    factors = source_factors(errors, sigma, source[valid_rows], len(sources))
+    predictor.sigma_scale *= torch.from_numpy(factors).float()
+    validation["sigma_eV"] = sigma * factors[source[valid_rows]]
     manifest = manifest.model_copy(update={"validation": summarise(validation)})
     predictor.network.absorb(subset(np.flatnonzero(labelled)))
     if checkpoint:
