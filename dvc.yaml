@@ -135,6 +135,7 @@ stages:
         - src/sabatier/models/sources.py
         - src/sabatier/training/calibration.py
         - src/sabatier/training/checkpoint.py
+        - src/sabatier/training/device.py
         - src/sabatier/training/evaluate.py
         - src/sabatier/training/loop.py
         - src/sabatier/training/losses.py

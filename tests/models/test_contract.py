@@ -1,9 +1,11 @@
 """What holds for every model in the table."""
 
+from copy import deepcopy
 from functools import cache
 
 import numpy as np
 import pytest
+import torch
 from ase import Atoms
 
 import sabatier
@@ -140,6 +142,11 @@ def test_screening_equals_prediction_of_the_placed_structures(model, frame, offs
         assert list(found[column]) == list(expected[column])
 
 
+def test_the_same_seed_gives_the_same_model(name, model):
+    again = Model(samples.small_bundle(name))
+    np.testing.assert_array_equal(values(again, FRAMES), values(model, FRAMES))
+
+
 def test_it_can_overfit_ten_samples(name):
     ten = samples.records(10)
     twice = Records.concatenate([ten, ten])
@@ -147,3 +154,10 @@ def test_it_can_overfit_ten_samples(name):
     trained = train(twice, samples.parts(twice, valid=10), samples.small_settings(name, layer))
     labels = ten.table["e_ads"]
     assert trained.bundle.manifest.validation["mae"] < 0.2 * (labels - labels.median()).abs().mean()
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_gpu_gives_the_same_values(model):
+    moved = deepcopy(model)
+    moved.bundle.predictor.cuda()
+    np.testing.assert_allclose(values(moved, FRAMES), values(model, FRAMES), atol=2e-4, rtol=2e-3)

@@ -198,8 +198,8 @@ def _distinct(items: Tensor, level: Level) -> tuple[Tensor, Tensor]:
     _, first, index = np.unique(items.numpy().round(4), True, True, axis=0)
     where, shape = torch.tensor(np.stack([level.owner, index])), (level.owner[-1] + 1, len(first))
     share = torch.tensor(level.share, dtype=torch.float32)
-    pooling = torch.sparse_coo_tensor(where, share, shape, check_invariants=False)
-    return items[first], pooling.coalesce()
+    with torch.sparse.check_sparse_tensor_invariants(False):
+        return items[first], torch.sparse_coo_tensor(where, share, shape).coalesce()
 
 
 def _trust(factor: Tensor, alpha: Tensor, variance: Tensor, trust: Tensor) -> Tensor:

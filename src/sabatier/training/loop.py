@@ -17,6 +17,7 @@ from sabatier.models.predictor import Predictor
 from sabatier.progress import track
 from sabatier.ragged import ranges
 from sabatier.training.checkpoint import Checkpoint, Progress
+from sabatier.training.device import repeatable
 from sabatier.training.losses import multi_task_loss
 from sabatier.training.settings import TrainSettings
 from sabatier.training.targets import Targets
@@ -112,12 +113,13 @@ def run_epoch(
     predictor.train()
     torch.manual_seed(settings.seed * 1_000_003 + epoch)
     losses = []
-    for batch, labels in epoch_batches(predictor, data, settings, epoch):
-        loss = multi_task_loss(predictor(batch), labels, settings)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-        losses.append(loss.detach())
+    with repeatable(predictor.scale.device):
+        for batch, labels in epoch_batches(predictor, data, settings, epoch):
+            loss = multi_task_loss(predictor(batch), labels, settings)
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            losses.append(loss.detach())
     return float(torch.stack(losses).mean())
 
 
@@ -136,7 +138,7 @@ def fit(
     for epoch in track(range(len(progress.history), settings.epochs), "Training"):
         rate = optimiser.param_groups[0]["lr"] = learning_rate(settings, progress.history)
         loss = run_epoch(predictor, optimiser, data, settings, epoch)
-        with torch.no_grad():
+        with torch.no_grad(), repeatable(predictor.scale.device):
             energy = torch.cat([predictor.eval()(batch).energy.mean(dim=0) for batch in valid])
         errors = np.abs(energy.cpu().numpy() - data.targets.energy[data.valid])
         error = float(errors.mean() * float(predictor.scale))

@@ -21,6 +21,7 @@ from sabatier.models.predictor import Predictor
 from sabatier.models.sources import Source
 from sabatier.training.calibration import fit_leverage, source_factors
 from sabatier.training.checkpoint import Checkpoint
+from sabatier.training.device import choose_device
 from sabatier.training.evaluate import evaluate, summarise
 from sabatier.training.loop import EpochCallback, TrainingSet, fit
 from sabatier.training.settings import Settings
@@ -105,7 +106,7 @@ def train(
         )
         targets = Targets(source, energy, *auxiliary)
         data = TrainingSet(graphs, targets, records.structures.offsets, train_rows, valid_rows)
-        predictor.to(_device(settings.train.device))
+        predictor.to(choose_device(settings.train.device))
         resumable = None
         if checkpoint:
             resumable = Checkpoint(checkpoint, _fingerprint(data_hash, settings, init))
@@ -178,12 +179,6 @@ def _inherit(
     }
     arrays["reference"][:, 0] += shifts
     predictor.load_arrays(arrays)
-
-
-def _device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise SabatierError("train.device is cuda, but PyTorch sees no CUDA device")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 def _hash_of(records: Records, is_train: np.ndarray) -> str:
