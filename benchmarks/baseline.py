@@ -47,14 +47,15 @@ def plain_graph(atoms: Atoms) -> Graph:
     return {name: torch.from_numpy(values) for name, values in arrays.items()}
 
 
-def plain_batch(graphs: list[Graph]) -> Graph:
+def plain_batch(graphs: list[Graph], device: str = "cpu") -> Graph:
     start, shifted, owners = 0, [], []
     for number, graph in enumerate(graphs):
         shifted.append(graph["index"] + start)
         owners.append(torch.full((len(graph["site"]),), number))
         start += len(graph["site"])
     joined = {name: torch.cat([graph[name] for graph in graphs]) for name in graphs[0]}
-    return joined | {"index": torch.cat(shifted), "owner": torch.cat(owners)}
+    joined |= {"index": torch.cat(shifted), "owner": torch.cat(owners)}
+    return {name: values.to(device) for name, values in joined.items()}
 
 
 def gated(values: Tensor) -> Tensor:
@@ -97,13 +98,16 @@ class PlainNetwork(nn.Module):
             if self.three_body:
                 first = joined[:, :, None].expand(-1, -1, NEIGHBOURS, -1)
                 second = torch.cat([others, bonds], dim=-1)[:, None].expand(-1, NEIGHBOURS, -1, -1)
-                distinct = real[:, :, None] * real[:, None] * (1 - torch.eye(NEIGHBOURS))[..., None]
+                same = torch.eye(NEIGHBOURS, device=atoms.device)[..., None]
+                distinct = real[:, :, None] * real[:, None] * (1 - same)
                 mapped = self.triples[layer](torch.cat([first, second], dim=-1))
                 received = received + (gated(mapped) * distinct).sum(dim=(1, 2))
                 bonds = bonds + gated(self.bond_updates[layer](joined))
             atoms = atoms + self.norms[layer](received)
         owner, site = batch["owner"], batch["site"]
         size = torch.bincount(owner, site)
-        summed = torch.zeros(len(size), atoms.shape[1]).index_add(0, owner, atoms * site[:, None])
+        summed = atoms.new_zeros(len(size), atoms.shape[1]).index_add(
+            0, owner, atoms * site[:, None]
+        )
         heads = self.heads(softplus(self.hidden(summed / size[:, None])))
         return heads.gather(1, size.long().clamp(1, 3)[:, None] - 1)[:, 0]

@@ -1,4 +1,4 @@
-"""Screening speed: `python -m benchmarks.screen [baseline|sizes|rate|others|commands|relax]...`
+"""Screening speed: `python -m benchmarks.screen [baseline|sizes|rate|others|commands|relax|gpu]...`
 
 Hosts are random Pt–Ni–Cu alloys, so no two sites are alike. `relax` needs the extra `chgnet`.
 """
@@ -7,6 +7,7 @@ import re
 import sys
 import tempfile
 import time
+from copy import deepcopy
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -25,8 +26,10 @@ from sabatier.chemistry.placement import place
 from sabatier.chemistry.sites import find_sites
 from sabatier.data.sources import load_sources
 from sabatier.models.bundle import Bundle
+from sabatier.screening.model import Model
 from sabatier.screening.scoring import score_placements
 from sabatier.screening.screen import screen
+from sabatier.screening.shipped import HYDROGEN, shipped_bundle
 
 MODEL = sabatier.load()
 
@@ -147,6 +150,16 @@ def relax() -> None:
     converged = optimiser.run(fmax=0.05, steps=200)
     taken = time.process_time() - start
     print(f"CHGNet: {taken:.0f} s of one core, {optimiser.nsteps} steps, converged: {converged}")
+
+
+def gpu() -> None:
+    """What screening would gain if its model ran on CUDA."""
+    moved = Model(deepcopy(shipped_bundle(HYDROGEN)))
+    moved.bundle.predictor.cuda()
+    for size in 201, 2000, 20_000:
+        host = alloy(size)
+        cpu, cuda = (seconds(lambda m=model, h=host: m.screen(h), 15) for model in (MODEL, moved))
+        print(f"{len(host):,} atoms: {cpu * 1e3:.0f} ms on the CPU, {cuda * 1e3:.0f} ms on CUDA")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
-"""Graph building and training throughput against the plain baseline, on 44-atom clusters."""
+"""Graphs and training against the plain baseline: `python -m benchmarks.training [cuda]`."""
 
+import sys
 import time
 from collections.abc import Callable
 
@@ -22,24 +23,25 @@ BATCH = 32
 
 def seconds(work: Callable[[], object], repeats: int) -> float:
     """The median time, after one run to warm up."""
-    work()
     times = []
-    for _ in range(repeats):
+    for _ in range(1 + repeats):
         start = time.perf_counter()
         work()
+        if torch.cuda.is_initialized():
+            torch.cuda.synchronize()
         times.append(time.perf_counter() - start)
-    return float(np.median(times))
+    return float(np.median(times[1:]))
 
 
-def matrix_product_rate() -> float:
-    square = torch.randn(2048, 2048)
+def matrix_product_rate(device: str = "cpu") -> float:
+    square = torch.randn(2048, 2048, device=device)
     return 2 * 2048**3 / seconds(lambda: square @ square, 5)
 
 
-def our_epoch(records: Records, name: str, width: int | None) -> Callable[[], object]:
+def our_epoch(records: Records, name: str, width: int | None, device: str) -> Callable[[], object]:
     single_task = {"weights": {"d_band": 0, "total_energy": 0}, "batch_size": BATCH}
     settings = resolve_settings({"model": {"name": name, "width": width}, "train": single_task})
-    predictor = Predictor(settings.network_class(settings.model), 1)
+    predictor = Predictor(settings.network_class(settings.model), 1).to(device)
     graphs = build_graphs(records.structures, predictor.network.graph_rule, settings.graph)
     rows, energy = np.arange(len(records)), records.table["e_ads"].to_numpy()
     targets = Targets(0 * rows, energy, np.nan * energy, records.d_band)
@@ -48,24 +50,24 @@ def our_epoch(records: Records, name: str, width: int | None) -> Callable[[], ob
     return lambda: run_epoch(predictor, optimiser, data, settings.train, 0)
 
 
-def plain_step(records: Records, name: str, width: int) -> Callable[[], object]:
-    network = PlainNetwork(width, 16 if name == "be-icgcnn" else None)
+def plain_step(records: Records, name: str, width: int, device: str) -> Callable[[], object]:
+    network = PlainNetwork(width, 16 if name == "be-icgcnn" else None).to(device)
     optimiser = torch.optim.Adam(network.parameters(), 5e-4)
     graphs = [plain_graph(records.structures.to_atoms(row)) for row in range(BATCH)]
-    labels = torch.tensor(records.table["e_ads"].to_numpy()[:BATCH])
+    labels = torch.tensor(records.table["e_ads"].to_numpy()[:BATCH], device=device)
 
     def step() -> None:
         optimiser.zero_grad()
-        (network(plain_batch(graphs)) - labels).abs().mean().backward()
+        (network(plain_batch(graphs, device)) - labels).abs().mean().backward()
         optimiser.step()
 
     return step
 
 
-def main() -> None:
+def main(device: str = "cpu") -> None:
     records = load_sources(["clusters"])
     records = records.take(np.flatnonzero(records.structures.sizes == 45)[: 6 * BATCH])
-    count, peak = len(records), matrix_product_rate()
+    count, peak = len(records), matrix_product_rate(device)
     print(f"{torch.get_num_threads()} threads; matrix products reach {peak / 1e9:.0f} GFLOP/s")
     print("| Work | Structures/s | Baseline | Ratio | Share of the matrix-product rate |")
 
@@ -75,11 +77,12 @@ def main() -> None:
     plain = seconds(lambda: [plain_graph(atoms) for atoms in frames], 1)
     print(f"| Graphs | {count / ours:.0f} | {count / plain:.0f} | {plain / ours:.1f}× | |")
 
-    for name, width, repeats in (("be-ogcnn", 128, 9), ("be-icgcnn", 32, 3), ("be-ogcnn", 1536, 1)):
-        epoch = our_epoch(records, name, width)
+    for name, width, repeats in (("be-ogcnn", 128, 9), ("be-icgcnn", 32, 5), ("be-ogcnn", 1536, 3)):
+        epoch = our_epoch(records, name, width, device)
         with FlopCounterMode(display=False) as counter:
             epoch()
-        ours, plain = seconds(epoch, repeats), seconds(plain_step(records, name, width), repeats)
+        ours = seconds(epoch, repeats)
+        plain = seconds(plain_step(records, name, width, device), repeats)
         print(
             f"| {name}, width {width} | {count / ours:.0f} | {BATCH / plain:.1f} | "
             f"{count / ours * plain / BATCH:.1f}× | "
@@ -89,4 +92,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])
