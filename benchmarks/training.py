@@ -50,7 +50,9 @@ def our_epoch(records: Records, name: str, width: int | None, device: str) -> Ca
     return lambda: run_epoch(predictor, optimiser, data, settings.train, 0)
 
 
-def plain_step(records: Records, name: str, width: int, device: str) -> Callable[[], object]:
+def plain_step(
+    records: Records, name: str, width: int, device: str = "cpu"
+) -> Callable[[], object]:
     network = PlainNetwork(width, 16 if name == "be-icgcnn" else None).to(device)
     optimiser = torch.optim.Adam(network.parameters(), 5e-4)
     graphs = [plain_graph(records.structures.to_atoms(row)) for row in range(BATCH)]

@@ -105,6 +105,15 @@ def test_structure_files_with_a_table(frames, style, file):
     assert_labels(load_sources(["cifs"], "E_ads").table, frames)
 
 
+@pytest.mark.parametrize("name", ["lost.cif", "lost.xyz", "lost.vasp", "lost.traj", "lost.db"])
+@pytest.mark.parametrize("text", ["", "\n"])
+def test_an_empty_file_among_good_ones_is_named(frames, name, text):
+    archive.write(Path("slabs/good.xyz"), frames)
+    Path("slabs", name).write_text(text)
+    with pytest.raises(SabatierError, match=name):
+        load_sources(["slabs"], "ad")
+
+
 def test_a_card_as_people_type_it(frames):
     archive.write(Path("my runs/a.xyz"), frames)
     text = "\ufeffFiles: my runs\\A.XYZ\r\nAdsorption-Energy: AD\r\nUnits: EV\r\nLicense: MIT\r\n"

@@ -72,6 +72,9 @@ def load_files(patterns: list[str], reading: Reading, tree: Tree) -> Loaded:
     if not parts:
         raise SabatierError(f"{', '.join(patterns)} holds no structure")
     loaded = Loaded.concatenate(parts)
+    barren = files.keys() - set(loaded.values["file"])
+    if barren and reading.reader != "alexandria":  # whose filter may pass nothing of a file
+        raise SabatierError(f"{min(barren)} holds no structure")
     frame = loaded.values.groupby("file", sort=False).cumcount()
     return replace(loaded, values=loaded.values.assign(frame=frame))
 
