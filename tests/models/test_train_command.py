@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import ase.io
 import pandas as pd
@@ -51,6 +52,12 @@ def test_a_wrong_key_is_refused_before_any_work(cli, labelled, tmp_path, key):
     assert not (tmp_path / "model").exists()
 
 
+STARTER = Path(__file__).parents[2] / "data/starter.xyz"
+COMMAND = (
+    "from sabatier.cli.app import main\ntry: main({})\nexcept SystemExit as e: assert not e.code"
+)
+
+
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
@@ -60,10 +67,13 @@ def test_a_wrong_key_is_refused_before_any_work(cli, labelled, tmp_path, key):
             "m.predict(ase.Atoms('Pt2H', [[0, 0, 0], [0, 0, 2.6], [0, 1.1, 1.3]]))",
             {"mlflow", "dvc", "optuna", "great_expectations", "pymatgen", "sklearn"},
         ),
+        (COMMAND.format(["build", "--elements=Pt,Ni", "--out=host.xyz"]), {"torch"}),
+        (COMMAND.format(["check", str(STARTER), "--label=e_ads"]), {"torch", "mlflow"}),
     ],
 )
-def test_light_work_imports_no_heavy_tool(code, unwanted):
-    command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+def test_light_work_imports_no_heavy_tool(code, unwanted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = [sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert "sabatier" in imported
     assert not unwanted & set(imported)
