@@ -18,6 +18,7 @@ from sabatier.data.sources import load_sources
 from sabatier.errors import SabatierError
 from tests.data import archive
 
+STARTER = Path(__file__).parents[2] / "data/starter.xyz"
 CARD = Path("own.yaml")
 
 
@@ -177,6 +178,29 @@ def test_a_tree_of_vasp_folders_needs_no_card(frames):
     assert result.quarantine[["id", "kind"]].to_numpy().tolist() == [
         ["runs/slab 1/H/OUTCAR", "unconverged"]
     ]
+
+
+@pytest.mark.parametrize("kind", ["bulk", "table", "archive", "vasp"])
+def test_the_card_that_init_writes_reads_what_the_flags_read(cli, frames, kind):
+    source, label = "runs", "ad"
+    if kind == "bulk":
+        source, label = str(shutil.copy(STARTER, "mine.xyz")), "e_ads"
+    elif kind == "vasp":
+        vasp_tree(frames)
+        label = None
+    else:
+        for index, frame in enumerate(frames):
+            archive.write(Path(f"runs/{index}.cif"), frame)
+        rows = [f"{index},{frame.info['ad']}" for index, frame in enumerate(frames)]
+        Path("runs/labels.csv").write_text("\n".join(["name,ad", *rows]))
+        if kind == "archive":
+            source = Path(shutil.make_archive("packed", "zip", "runs")).name
+    done = cli("init", "study", source, "--functional=PBE", *[f"--label={label}"] * bool(label))
+    assert done.returncode == 0, done.stderr
+    by_card, by_flags = load_sources(["study/data"]), load_sources([source], label, "PBE")
+    assert set(by_card.table["problem"]) == {""}
+    for key in "e_ads", "e_total":
+        np.testing.assert_array_equal(by_card.table[key], by_flags.table[key])
 
 
 def test_a_gas_at_another_cutoff_stops_the_tree(frames):

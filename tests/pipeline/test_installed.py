@@ -77,3 +77,13 @@ def test_init_asks_what_a_source_holds(cli, tmp_path):
     result = cli("init", tmp_path / "new", STARTER)
     assert result.returncode == 1 and "--label" in result.stderr
     assert not (tmp_path / "new").exists()
+
+
+def test_init_refuses_labels_in_several_tables(cli, tmp_path):
+    for folder in tmp_path / "cifs/a", tmp_path / "cifs/b":
+        folder.mkdir(parents=True)
+        ase.io.write(folder / "one.xyz", ase.io.read(STARTER, 0), write_info=False)
+        (folder / "labels.csv").write_text("name,e_ads\none,-0.3\n")
+    result = cli("init", tmp_path / "study", tmp_path / "cifs", *DESCRIBED)
+    assert "several tables" in result.stderr
+    assert not (tmp_path / "study").exists()

@@ -20,7 +20,7 @@ COMMANDS = {
     "init": "Write a DVC project for your own data.",
     "stage": "Run one stage of the DVC pipeline.",
 }
-WITHOUT_NETWORKS = ("build", "check", "stage ingest", "stage validate", "stage split")
+WITHOUT_NETWORKS = ("build", "check", "init", "stage ingest", "stage validate", "stage split")
 
 
 def usage() -> str:

@@ -58,7 +58,6 @@ def init(
     from sabatier.files import replacing
     from sabatier.progress import say
 
-    card = {"adsorption_energy": label, "functional": functional, "adsorbate": adsorbate}
     files = FIXED | {
         "dvc.yaml": installed_pipeline((TEMPLATES / "pipeline.yaml").read_text(encoding="utf-8")),
         "params.yaml": (TEMPLATES / "params.yaml").read_text(encoding="utf-8"),
@@ -66,12 +65,12 @@ def init(
     if source is not None:
         if not source.exists():
             raise SabatierError(f"{source} does not exist")
-        if not label or not functional:
+        if not functional:
             raise SabatierError("say what SOURCE holds, as in --label e_ads --functional PBE")
         source = source.absolute() if source.is_file() else source.resolve()
-        files[CARD] = _card_text(source, card)
+        files[CARD] = _card_text(source, label, functional, adsorbate)
         files["params.yaml"] = re.sub(r"(?m)^dataset:.*", f"dataset: {CARD}", files["params.yaml"])
-    elif any(card.values()):
+    elif label or functional or adsorbate:
         raise SabatierError("--label, --functional and --adsorbate describe a SOURCE; name one")
     else:
         source = PACKAGE / "data/catalogue/starter.xyz"
@@ -107,8 +106,10 @@ def installed_pipeline(definition: str) -> str:
     return definition.replace("scripts/sabatier", "sabatier").replace("stages:\n", VERSION_STAGE, 1)
 
 
-def _card_text(source: Path, values: dict[str, str | None]) -> str:
+def _card_text(source: Path, label: str | None, functional: str, adsorbate: str | None) -> str:
+    from sabatier.data.ingest.plain import card_keys
+
     name = re.sub(r"[^\w-]+", "-", source.name.lstrip(".").partition(".")[0]) or "own"
-    keys = {"name": name, "files": source.name, **values}
-    lines = [f"{key}: {json.dumps(v, ensure_ascii=False)}\n" for key, v in keys.items() if v]
-    return "".join(lines) + "units: eV\n"
+    keys = {"name": name, **card_keys(source, label), "functional": functional, "units": "eV"}
+    keys |= {"adsorbate": adsorbate} if adsorbate else {}
+    return "".join(f"{key}: {json.dumps(v, ensure_ascii=False)}\n" for key, v in keys.items())

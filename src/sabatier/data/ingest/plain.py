@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,19 @@ def read_plain(
     return replace(records, table=table.assign(set=sets.mask(alone, table["source"])))
 
 
+def card_keys(path: Path, label: str | None) -> dict[str, Any]:
+    """What a card beside `path` must say to find the labels that the flags find."""
+    reading = Reading(files=[path.name])
+    with Tree(path.parent) as tree:
+        _, choices = _labels(load_set(reading, tree), label, [Path(path.name)], tree)
+    if len(tables := choices.get("tables", [])) > 1:
+        raise SabatierError(
+            f"the labels lie in several tables, such as {tables[0].file} and {tables[1].file}; "
+            "write a card with a set for each"
+        )
+    return reading.model_copy(update=choices).model_dump(exclude_defaults=True)
+
+
 def _by_functional(loaded: Loaded, names: list[str]) -> dict[str, Loaded]:
     """Paths that each record their own functional are separate sources. A mixed one is a fault."""
     functional = loaded.values.get("_functional")
@@ -91,18 +105,22 @@ def _labels(
         raise SabatierError(
             f"name the adsorption energy with --label KEY; the keys are {listed_keys(values)}"
         )
+    tables: list[Table] = []
     if not matching_columns(values, label):
-        loaded = replace(loaded, values=_with_tables(values, label, paths, tree))
-    own_total = has_energy and matching_columns(loaded.values, label) != ["energy"]
-    return loaded, {"adsorption_energy": label, "total_energy": "energy" if own_total else None}
+        values, tables = _with_tables(values, label, paths, tree)
+    total = "energy" if has_energy and matching_columns(values, label) != ["energy"] else None
+    choices = {"adsorption_energy": label, "total_energy": total, "tables": tables}
+    return replace(loaded, values=values), choices
 
 
-def _with_tables(values: pd.DataFrame, label: str, paths: list[Path], tree: Tree) -> pd.DataFrame:
+def _with_tables(
+    values: pd.DataFrame, label: str, paths: list[Path], tree: Tree
+) -> tuple[pd.DataFrame, list[Table]]:
     """Join each structure with the nearest table above it that has the label."""
     found = [
         file
         for path in paths
-        if path.is_dir() or is_archive(path)
+        if (tree.root / path).is_dir() or is_archive(tree.root / path)
         for suffix in (".csv", ".tsv", *WORKBOOK_SUFFIXES)
         for file in tree.find(f"{path.as_posix()}/**/*{suffix}")
     ]
@@ -123,10 +141,11 @@ def _with_tables(values: pd.DataFrame, label: str, paths: list[Path], tree: Tree
         above = [tables[p] for p in (Path(str(folder)), *Path(str(folder)).parents) if p in tables]
         pieces.append(rows.assign(_table=above[0].file if above else ""))
     by_file = {table.file: table for table in tables.values()}
-    return pd.concat(
+    joined = pd.concat(
         join_table(rows, by_file[name], tree) if name else rows
         for name, rows in pd.concat(pieces).groupby("_table")
-    ).sort_index()
+    )
+    return joined.sort_index(), list(tables.values())
 
 
 def _label_tables(file: Found, label: str, names: set[str]) -> Iterator[Table]:
