@@ -94,10 +94,16 @@ def start_up() -> None:
         print(f"{command[-1]}: {median(wall(*command) for _ in range(3)):.2f} s")
 
 
+def readable(seconds: float) -> str:
+    if seconds < 1:
+        return f"{1000 * seconds:.0f} ms"
+    return f"{seconds:,.{int(seconds < 10)}f} s"
+
+
 def run(size: str) -> None:
     features.write_inputs(size)
     cells = {
-        (feature, interface): f"{seconds:.3g} s, {megabytes / 1000:.1f} GB"
+        (feature, interface): f"{readable(seconds)}, {megabytes / 1000:.1f} GB"
         for timings in (command_line, python, stages, served)
         for feature, interface, (seconds, megabytes) in timings(size)
     }
@@ -105,7 +111,7 @@ def run(size: str) -> None:
     print(f"\n| {size.title()} | {' | '.join(INTERFACES)} | Baseline |\n{'|---' * 6}|")
     for feature in FEATURES:
         row = [cells.get((feature, interface), "") for interface in INTERFACES]
-        print(f"| {feature} | {' | '.join(row)} | {baselines[feature]:.3g} s |", flush=True)
+        print(f"| {feature} | {' | '.join(row)} | {readable(baselines[feature])} |", flush=True)
 
 
 if __name__ == "__main__":
