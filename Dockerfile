@@ -1,5 +1,5 @@
 # Runs the pipeline by default. docs/serving.md shows how to serve from it.
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-bookworm
 
 # Debian drops superseded versions, so pinning these would break the build.
 # hadolint ignore=DL3008
@@ -14,7 +14,7 @@ WORKDIR /project
 ENV PATH="/project/.venv/bin:$PATH" PIP_NO_CACHE_DIR=1
 
 # The dependencies first, so that an edit to the code does not install them again.
-COPY --chown=1000:1000 Makefile README.md constraints.txt pyproject.toml ./
+COPY --chown=1000:1000 .python-version Makefile README.md constraints.txt pyproject.toml ./
 COPY --chown=1000:1000 scripts scripts
 RUN mkdir src && make install
 

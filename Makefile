@@ -1,9 +1,10 @@
 # `make` sets up .venv from pinned versions and runs the pipeline. `make help` lists the rest.
 
-PYTHON ?= python3
+# Great Expectations and Ray have no build for a later Python.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # A stamp's name changes with the pins and with this folder's place, to which a venv is tied.
-STATE := $(firstword $(shell { pwd -P; cat pyproject.toml constraints.txt; } | cksum))
+STATE := $(firstword $(shell { pwd -P; cat .python-version pyproject.toml constraints.txt; } | cksum))
 RUNTIME := .venv/runtime-$(STATE)
 DEV := .venv/dev-$(STATE)
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 MKL_NUM_THREADS=1
@@ -38,7 +39,8 @@ help: ## list these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile
 
 $(RUNTIME):
-	@grep -qsF "$(CURDIR)/.venv" $(BIN)/pip || { rm -rf .venv && $(PYTHON) -m venv .venv; }
+	@grep -qsF "$(CURDIR)/.venv" $(BIN)/pip && test -e $(BIN)/$(notdir $(PYTHON)) \
+		|| { rm -rf .venv && $(PYTHON) -m venv .venv; }
 	$(BIN)/python -m pip install --disable-pip-version-check -c constraints.txt -e .
 	cp scripts/mlflow_defaults.pth .venv/lib/python3*/site-packages/
 	@touch $@

@@ -32,7 +32,9 @@ def write_clusters(path, count):
             metal = rng.choice(rng.permutation(6)[:3], len(host))
             label, energy = BINDING[metal[vertex]] + rng.normal(0, 0.03), 0.85 * BULK[metal].sum()
             file.write(f'45\nLattice="27 0 0 0 27 0 0 0 27" {columns} ad={label} energy={energy}\n')
-            file.writelines(map(str.__add__, [*METALS[metal], "H"], lines[index % len(lines)]))
+            file.writelines(
+                map(str.__add__, [*METALS[metal], "H"], lines[index % len(lines)], strict=True)
+            )
 
 
 def stages(path, model, with_ase):

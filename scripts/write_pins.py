@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-HEADER = "# The versions that `make` installs, tested on Python 3.11. `make pins` writes this.\n"
+HEADER = "# The versions that `make` installs, tested on Python 3.14. `make pins` writes this.\n"
 
 
 def needed(lines: list[str], extra: str, seen: set[tuple[str, str]]) -> set[tuple[str, str]]:

@@ -1,7 +1,5 @@
 """Adsorption energies of alloy particles, slabs and oxides, without relaxed geometries."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING
 
 from sabatier.errors import SabatierError

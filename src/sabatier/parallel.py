@@ -16,12 +16,10 @@ from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from sabatier.errors import SabatierError
 from sabatier.files import sha256
-
-Result = TypeVar("Result")
 
 ATTEMPTS = 4  # of a task whose worker dies
 LOOK_AHEAD = 2  # tasks taken from the input for each worker, before a result is asked for
@@ -33,7 +31,7 @@ WORKER_ENVIRONMENT = {
 DIED = f"a worker died {ATTEMPTS} times on one task; if memory ran out, use fewer --workers"
 
 
-def run_tasks(
+def run_tasks[Result](
     function: Callable[..., Result],
     tasks: Iterable[Any],
     workers: int | None = None,
@@ -61,7 +59,7 @@ class Workers:
         self.count, self.address, self.shared = workers, address, shared
         self._pool: _LocalPool | _RayPool | None = None
 
-    def map(
+    def map[Result](
         self, function: Callable[..., Result], tasks: Iterable[Any], ordered: bool = True
     ) -> Iterator[Result]:
         """Results in the order of the tasks or, if not `ordered`, as they finish.
@@ -191,7 +189,7 @@ class _LocalPool:
                 self.busy.add(worker)
             try:
                 reply = worker.call(work, self.key, self.shared)
-            except (EOFError, ConnectionError):
+            except EOFError, ConnectionError:
                 reply = b""
             with self.lock:
                 self.busy.remove(worker)

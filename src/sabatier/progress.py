@@ -1,11 +1,8 @@
 """Messages and progress bars. They go to standard error, which keeps results pipeable."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from rich.console import Console
-
-Item = TypeVar("Item")
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -14,7 +11,9 @@ def say(message: str) -> None:
     console.print(message)
 
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def track[Item](
+    items: Iterable[Item], description: str, total: int | None = None
+) -> Iterable[Item]:
     """Iterate with a progress bar, on a terminal only."""
     if not console.is_terminal:
         return items

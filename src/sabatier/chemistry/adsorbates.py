@@ -60,7 +60,7 @@ def formula_counts(formula: str) -> np.ndarray:
     try:
         for symbol, count in Formula(formula.strip(" *"), strict=True).count().items():
             counts[atomic_numbers[symbol]] += count
-    except (ValueError, KeyError, IndexError, OverflowError):
+    except ValueError, KeyError, IndexError, OverflowError:
         counts[:] = 0
     if not counts[1:].any():
         raise SabatierError(f"{formula!r} is not a chemical formula such as H, OH or CH3OH")

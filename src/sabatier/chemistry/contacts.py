@@ -39,7 +39,7 @@ class Contacts:
         np.add.at(sums, self.placed // size, bonds)
         return sums
 
-    def take(self, rows: np.ndarray, size: int) -> "Contacts":
+    def take(self, rows: np.ndarray, size: int) -> Contacts:
         """The contacts of these placements, of an adsorbate with `size` atoms."""
         starts, stops = (np.searchsorted(self.placed, size * ends) for ends in (rows, rows + 1))
         kept = ranges(starts, stops - starts)

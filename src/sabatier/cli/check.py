@@ -51,7 +51,7 @@ def check(
     run_gate(load_sources(sources, label, functional, adsorbate), settings, partial(_report, out))
 
 
-def _report(out: Path | None, result: "GateResult") -> None:
+def _report(out: Path | None, result: GateResult) -> None:
     print(result.summary())
     for finding in result.findings.query("status in ('not checked', 'accepted')").itertuples():
         print(f"{finding.status}: {finding.scope} ({finding.check}): {finding.evidence}")
@@ -68,7 +68,7 @@ def _report(out: Path | None, result: "GateResult") -> None:
         _log(out, result)
 
 
-def _log(out: Path, result: "GateResult") -> None:
+def _log(out: Path, result: GateResult) -> None:
     """Within a project, the report also goes to its MLflow store."""
     from sabatier.tracking.location import outside_store, project_root
 

@@ -91,7 +91,7 @@ def _split(names: str) -> list[str]:
     return [name.strip() for name in names.split(",") if name.strip()]
 
 
-def _write_blank(settings: "DesignSettings") -> None:
+def _write_blank(settings: DesignSettings) -> None:
     from sabatier.data.tables import write_csv
     from sabatier.progress import say
     from sabatier.screening.design.presets import find_preset
@@ -111,7 +111,7 @@ def _register(out: Path, name: str) -> None:
     say(f"Registered {register_design(out, name)}")
 
 
-def _run(settings: "DesignSettings", out: Path) -> None:
+def _run(settings: DesignSettings, out: Path) -> None:
     from sabatier.files import filling
     from sabatier.progress import say
     from sabatier.screening.design.table import read_design_table

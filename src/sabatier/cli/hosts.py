@@ -42,12 +42,12 @@ WindowOption = Annotated[
 
 
 def lattice_for(
-    composition: "Composition",
+    composition: Composition,
     shape: str | None,
     atoms: int | None,
     facet: str | None,
     size: str | None,
-) -> "Lattice":
+) -> Lattice:
     from sabatier.chemistry.builders import particle, slab
 
     shape = shape or ("slab" if facet or size else "truncated-octahedron")
@@ -64,7 +64,7 @@ def lattice_for(
     return slab(facet or "111", (x, y, layers), max(composition, key=lambda s: composition[s] or 1))
 
 
-def read_one(path: Path, frame: int | None = None, mend: str = "") -> "Atoms":
+def read_one(path: Path, frame: int | None = None, mend: str = "") -> Atoms:
     """The only structure in a file, or the one at this index."""
     from collections import deque
     from itertools import islice
@@ -87,7 +87,7 @@ def read_one(path: Path, frame: int | None = None, mend: str = "") -> "Atoms":
     return chosen[0]
 
 
-def adsorbate_from(text: str) -> "str | Atoms":
+def adsorbate_from(text: str) -> str | Atoms:
     """A known name comes before a file of that name, such as a folder of results called CO."""
     from sabatier.chemistry.molecules import as_molecule
 

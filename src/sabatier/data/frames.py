@@ -120,7 +120,7 @@ def naming_faults(place: Callable[[], str], format: str) -> Iterator[None]:
     """Report whatever a library's parser raises as a fault of the file."""
     try:
         yield
-    except (SabatierError, PermissionError):
+    except SabatierError, PermissionError:
         raise
     except limits.Refused as error:
         raise SabatierError(f"{place()}: {error}") from None

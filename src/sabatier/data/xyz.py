@@ -73,7 +73,7 @@ def parse_block(block: list[FrameText]) -> list[Atoms]:
         pairs = list(run)
         try:
             frames += _parse_run(pairs, str(columns))
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             frames += [_parse_alone(text, info, str(columns)) for text, info in pairs]
     return frames
 
@@ -195,7 +195,7 @@ def _parse_alone(text: FrameText, info: dict[str, Any], columns: str) -> Atoms:
 
     try:
         return _parse_run([(text, info)], columns)[0]
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         lines = [str(len(text.atoms)), text.comment, *text.atoms, *text.vectors]
     try:
         source = io.StringIO("".join(line.rstrip("\n") + "\n" for line in lines))

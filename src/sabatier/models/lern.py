@@ -52,7 +52,7 @@ class LERN(DescriptorModel):
         self.feature_width = settings.width
         widths = [settings.width >> halvings for halvings in reversed(range(settings.depth))]
         channels = [width for width, n in zip(widths, BLOCKS, strict=False) for _ in range(n)]
-        blocks = map(Block, channels[:1] + channels, channels)
+        blocks = map(Block, channels[:1] + channels[:-1], channels, strict=True)
         self.body = nn.Sequential(convolution(1, channels[0], 1), nn.ReLU(), *blocks)
         self.head = nn.Linear(settings.width, 1)
 

@@ -1,7 +1,5 @@
 """Predictions for files of any size, with reading and the network spread over workers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial

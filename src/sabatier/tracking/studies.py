@@ -38,12 +38,12 @@ def log_study(name: str, params: Mapping[str, Any], folder: Path, seconds: float
 class SweepLog:
     """A sweep's run, which gains a nested run as each trial ends. None is logged twice."""
 
-    def __init__(self, problem: "Problem") -> None:
+    def __init__(self, problem: Problem) -> None:
         space = {key: str(distribution) for key, distribution in problem.space.items()}
         params = {"start": problem.start.as_dict(), "space": space, "folds": problem.sweep.folds}
         self.parent = log_run(SWEEPS, problem.name, params, key=problem.name)
 
-    def add(self, trial: "Trial") -> None:
+    def add(self, trial: Trial) -> None:
         scores = {"valid_mae": trial.error, "predict_ms": trial.predict_ms}
         log_run(
             SWEEPS,
@@ -57,7 +57,7 @@ class SweepLog:
             seconds=trial.seconds,
         )
 
-    def finish(self, best: "Trial", folder: Path) -> None:
+    def finish(self, best: Trial, folder: Path) -> None:
         with open_store() as client:
             client.log_metric(self.parent, "valid_mae", best.error)
             client.set_tag(self.parent, "best_trial", best.index)

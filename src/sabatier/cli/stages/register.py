@@ -72,6 +72,6 @@ def _table(metrics: dict) -> str:
     rows = [["MAE in eV", *(column.removesuffix("_mae") for column in columns)]]
     rows += [[name, *(f"{runs[name][column]:.3f}" for column in columns)] for name in runs]
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = ["  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows]
     labels = metrics.get("note", metrics["functional"])
     return "\n".join([f"Dataset {metrics['dataset']} ({labels})", *lines])

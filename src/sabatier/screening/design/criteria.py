@@ -33,7 +33,7 @@ class Criteria:
     each: tuple[Criterion, ...]
 
     @classmethod
-    def parse(cls, texts: Iterable[str]) -> "Criteria":
+    def parse(cls, texts: Iterable[str]) -> Criteria:
         """Read texts such as `Ef<0`, `-2<G<=0` and `|G|<0.2`; two on one column both hold."""
         texts = tuple(texts)
         merged: dict[str, Criterion] = {}

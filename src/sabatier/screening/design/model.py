@@ -119,7 +119,7 @@ class DesignModel:
         write_json(path, stored)
 
     @classmethod
-    def load(cls, path: Path | str) -> "DesignModel":
+    def load(cls, path: Path | str) -> DesignModel:
         """From the file that `save` wrote, or the folder that holds it."""
         path = Path(path) / MODEL_FILE if Path(path).is_dir() else Path(path)
         stored = read_json(path)

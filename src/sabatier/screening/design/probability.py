@@ -22,7 +22,7 @@ class Warp:
     power: np.ndarray
 
     @classmethod
-    def fit(cls, values: np.ndarray) -> "Warp":
+    def fit(cls, values: np.ndarray) -> Warp:
         columns = [column[np.isfinite(column)] for column in values.T]
         centre = np.array([column.mean() if len(column) else 0 for column in columns])
         scale = np.array([column.std() if len(set(column)) > 1 else 1 for column in columns])

@@ -181,7 +181,7 @@ class Process:
             np.unique(self.space.elements(side), axis=0, return_inverse=True)
             for side in (first, second)
         )
-        elements = list(map(kernels.matern, self._views(mine), self._views(theirs)))
+        elements = list(map(kernels.matern, self._views(mine), self._views(theirs), strict=True))
         elements.append(np.ones_like(elements[0]))
         by_label = np.tensordot(self.found.weights, elements, (1, 0))
         by_label = by_label.take(rows, axis=2).take(columns, axis=3)

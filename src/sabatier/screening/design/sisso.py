@@ -30,7 +30,7 @@ class Feature:
     unit: str
     column: int = 0
     operator: str = ""
-    operands: tuple["Feature", ...] = ()
+    operands: tuple[Feature, ...] = ()
 
     def evaluate(self, x: np.ndarray) -> np.ndarray:
         if not self.operator:

@@ -34,7 +34,7 @@ class DesignTable:
     def __len__(self) -> int:
         return len(self.values)
 
-    def take(self, rows: np.ndarray) -> "DesignTable":
+    def take(self, rows: np.ndarray) -> DesignTable:
         return DesignTable(self.space, self.criteria, self.combinations[rows], self.values[rows])
 
     @property
