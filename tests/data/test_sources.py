@@ -66,7 +66,19 @@ def test_a_label_in_info_in_the_calculator_and_misspelt(frames):
         load_sources(["info.traj"], "add")
 
 
-@pytest.mark.parametrize("format", ["zip", "tar", "gztar", "xztar", "bztar"])
+ARCHIVES = ["zip", "tar", "gztar", "xztar", "bztar", "zstdtar"]
+
+
+@pytest.mark.parametrize("format", ARCHIVES)
+def test_half_an_archive_is_named(frames, format):
+    archive.write(Path("runs/final.xyz"), frames * 5)
+    packed = Path(shutil.make_archive("packed", format, "runs"))
+    packed.write_bytes(packed.read_bytes()[: packed.stat().st_size // 2])
+    with pytest.raises(SabatierError, match=f"{packed.name} is damaged"):
+        load_sources([packed], "ad")
+
+
+@pytest.mark.parametrize("format", ARCHIVES)
 def test_an_archive_needs_no_unpacking(frames, format):
     for index, frame in enumerate(frames):
         archive.write(Path(f"runs/{index}/final.xyz"), frame)

@@ -19,7 +19,7 @@ from sabatier.errors import SabatierError
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 DAMAGE = (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error)
-_ARCHIVE = re.compile(r"\.(zip|tgz|txz|tbz2|tar(\.(gz|xz|bz2))?)$", re.IGNORECASE)
+_ARCHIVE = re.compile(r"\.(zip|tgz|txz|tbz2|tar(\.(gz|xz|bz2|zst))?)$", re.IGNORECASE)
 
 
 def is_archive(path: Path) -> bool:
@@ -73,7 +73,9 @@ def unpacked(archive: Path) -> Iterator[Path]:
             (_unzip if archive.suffix.lower() == ".zip" else _untar)(archive, Path(scratch))
         except tarfile.FilterError as error:
             raise SabatierError(f"{archive} is refused: {error}") from None
-        except (tarfile.TarError, zipfile.BadZipFile, RuntimeError, *DAMAGE) as error:
+        except Exception as error:  # each decompressor has errors of its own
+            if isinstance(error, SabatierError) or getattr(error, "errno", None):
+                raise
             raise SabatierError(f"{archive} is damaged or cut short ({error})") from None
         yield Path(scratch)
 
