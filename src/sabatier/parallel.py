@@ -20,6 +20,7 @@ from typing import Any
 
 from sabatier.errors import SabatierError
 from sabatier.files import sha256
+from sabatier.startup import import_vesin_alone
 
 ATTEMPTS = 4  # of a task whose worker dies
 LOOK_AHEAD = 2  # tasks taken from the input for each worker, before a result is asked for
@@ -157,6 +158,7 @@ def _serve(pipe: Any, parent: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+    import_vesin_alone()
     with suppress(EOFError, ConnectionError):
         while True:
             work, key, folder = pipe.recv()

@@ -5,6 +5,7 @@ import io
 import sys
 
 from sabatier.errors import SabatierError
+from sabatier.startup import import_vesin_alone
 
 # Each name is a module of this package with a Typer `app`.
 COMMANDS = {
@@ -54,20 +55,10 @@ def _run(name: str, arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # users' text may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     if " ".join([name, *arguments]).startswith(WITHOUT_NETWORKS):
-        _import_vesin_alone()
+        import_vesin_alone()
     command = typer.main.get_command(importlib.import_module(f"sabatier.cli.{name}").app)
     try:
         command(arguments, prog_name=f"sabatier {name}")
     except (SabatierError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
-
-
-def _import_vesin_alone() -> None:
-    """vesin imports PyTorch if it can, only to accept tensors, and that takes 1.5 s."""
-    if "torch" not in sys.modules:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-        try:
-            importlib.import_module("vesin")
-        finally:
-            del sys.modules["torch"]
