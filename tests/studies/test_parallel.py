@@ -105,3 +105,15 @@ def test_workers_end_when_a_script_with_no_main_guard_is_killed(tmp_path):
         parent.kill()
         assert parent.stdout.read() == b""  # returns once every process has closed it
     assert len(workers) == 2
+
+
+def test_workers_that_only_find_bonds_load_no_pytorch():
+    script = (
+        "import sys\n"
+        "from sabatier.parallel import run_tasks\n"
+        "def work(_):\n"
+        "    import sabatier.data.survey\n"
+        "    return 'torch' in sys.modules\n"
+        "print(list(run_tasks(work, range(2), workers=2)))\n"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[False, False]\n"
