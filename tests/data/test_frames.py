@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sabatier.data import limits
+from sabatier.data.archives import OPENERS
 from sabatier.data.frames import parse_frames, read_frames
 from sabatier.errors import SabatierError
 from tests.data import archive
@@ -180,3 +181,14 @@ def test_an_oversized_archive_is_refused(monkeypatch, name):
         archive.write(Path(name), archive.host(0))
     with pytest.raises(SabatierError, match="limit"):
         list(read_frames(Path(name)))
+
+
+@pytest.mark.parametrize("packing", OPENERS)
+@pytest.mark.parametrize("ending", [".xyz", ".cif", ".json"])
+def test_a_corrupt_compressed_file_is_named(tmp_path, ending, packing):
+    path = tmp_path / f"broken{ending}{packing}"
+    with OPENERS[packing](path, "wb") as stream:
+        stream.write(b"1\n\nPt 0 0 0\n")
+    path.write_bytes(bytes(8) + path.read_bytes()[8:])
+    with pytest.raises(SabatierError, match=path.name):
+        list(read_frames(tmp_path))

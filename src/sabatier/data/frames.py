@@ -159,7 +159,7 @@ def _format_by_name(path: Path) -> str | None:
 def _is_ase_json(path: Path) -> bool:
     if not plain_name(path).lower().endswith(".json"):
         return False
-    with open_text(path) as stream:
+    with naming_faults(lambda: path.name, "compressed data"), open_text(path) as stream:
         return bool(re.match(r'\s*\{\s*"\d+"\s*:\s*\{', stream.read(200)))
 
 

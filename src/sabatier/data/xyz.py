@@ -60,7 +60,7 @@ def text_blocks(stream: IO[str], name: str) -> Iterator[list[FrameText]]:
                 raise SabatierError(f"{place} is cut short: it has {len(atoms)} of {count} atoms")
             block.append(FrameText(place, comment.strip(), atoms, []))
             index, size = index + 1, size + count + 1
-    except DAMAGE as error:
+    except (OSError, *DAMAGE) as error:  # bz2 has no error class of its own
         raise SabatierError(f"{name} is damaged or cut short at frame {index} ({error})") from None
     if block:
         yield block
